@@ -1,0 +1,170 @@
+// Package httpx is the one HTTP client of the program. It adds what net/http
+// leaves to the caller: a timeout that covers the body, retries, an address
+// policy, headers that stay on their origin, and errors free of credentials.
+package httpx
+
+import (
+	"context"
+	"crypto/x509"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"time"
+)
+
+// MaxRedirects is how many redirects one request may follow.
+const MaxRedirects = 10
+
+// Config sets up a Client.
+type Config struct {
+	Timeout      time.Duration // for each request, body included
+	Retries      int
+	AllowPrivate bool
+	RootCAs      *x509.CertPool // nil means the system's
+	Scopes       []Scope
+	Redactor     *Redactor    // for the log; nil redacts by position only
+	Log          *slog.Logger // gets every request at debug level; may be nil
+}
+
+// A Scope is a URL that the user configured. Its host may be a private one, and
+// its headers and userinfo are sent to its origin and to no other.
+type Scope struct {
+	URL    *url.URL
+	Header http.Header
+}
+
+// A Client is safe for concurrent use.
+type Client struct {
+	config Config
+	routes *routes
+	gate   gate
+}
+
+// New returns a client. Close it to drop its idle connections.
+func New(config Config) *Client {
+	return &Client{config: config, routes: newRoutes(config)}
+}
+
+// Close drops the idle connections.
+func (c *Client) Close() { c.routes.close() }
+
+// A Request is what to ask for.
+type Request struct {
+	URL    *url.URL
+	Header http.Header // follows redirects, so it must hold no credential
+	Queued bool        // wait for one of the host's few slots; the wait is not timed
+}
+
+// A Result describes how a request was answered.
+type Result struct {
+	URL     *url.URL // the one that answered, after redirects
+	Retried *Error   // the last failure that was tried again, if any
+}
+
+// Do sends the request and passes a 2xx response to read, which may be called
+// again after the body broke off. A failure of the request is an *Error.
+// Anything else is the context's error or read's own.
+func (c *Client) Do(ctx context.Context, req Request, read func(*http.Response) error) (Result, error) {
+	var result Result
+	var err error
+	result.Retried, err = c.retry(ctx, func() error {
+		result.URL = req.URL
+		for range MaxRedirects + 1 {
+			next, err := c.hop(ctx, req, result.URL, read)
+			if next == nil {
+				return err
+			}
+			result.URL = next
+		}
+		return &Error{Cause: TooManyRedirects}
+	})
+	return result, err
+}
+
+// hop makes one round trip, and returns where it redirects to, if it does.
+// http.Client is of no use here: it forwards headers and adds a Referer.
+func (c *Client) hop(ctx context.Context, req Request, target *url.URL, read func(*http.Response) error) (next *url.URL, err error) {
+	if req.Queued {
+		leave, err := c.gate.enter(ctx, target.Hostname())
+		if err != nil {
+			return nil, err
+		}
+		defer leave()
+	}
+	timed, cancel := context.WithTimeout(ctx, c.config.Timeout)
+	defer cancel()
+	explain := func(err error) error {
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case timed.Err() != nil:
+			return &Error{Cause: Timeout, Subject: c.config.Timeout.String()}
+		}
+		return classify(err, target)
+	}
+
+	status, start := 0, time.Now()
+	defer func() { c.log(ctx, target, status, time.Since(start), err) }()
+	response, err := c.routes.roundTrip(c.prepare(timed, req, target))
+	if err != nil {
+		return nil, explain(err)
+	}
+	defer drain(response.Body, response.ContentLength)
+	status = response.StatusCode
+
+	if location := response.Header.Get("Location"); location != "" && isRedirect(status) {
+		return Resolve(target, location)
+	}
+	if status/100 != 2 {
+		return nil, &Error{Cause: Status, Status: status, retryAfter: response.Header.Get("Retry-After")}
+	}
+	response.Body = explained{response.Body, explain}
+	return nil, read(response)
+}
+
+func (c *Client) prepare(ctx context.Context, req Request, target *url.URL) *http.Request {
+	out := &http.Request{Method: http.MethodGet, URL: target, Header: http.Header{"User-Agent": {"flyo-import"}}}
+	add := func(user *url.Userinfo, header http.Header) {
+		if user != nil {
+			password, _ := user.Password()
+			out.SetBasicAuth(user.Username(), password)
+		}
+		for name, values := range header {
+			out.Header[http.CanonicalHeaderKey(name)] = values
+		}
+	}
+	add(target.User, req.Header)
+	for _, scope := range c.config.Scopes {
+		if SameOrigin(scope.URL, target) {
+			add(scope.URL.User, scope.Header)
+		}
+	}
+	out.Host = out.Header.Get("Host")
+	// The transport unpacks gzip only when it chose the encoding itself.
+	out.Header.Del("Accept-Encoding")
+	return out.WithContext(ctx)
+}
+
+func (c *Client) log(ctx context.Context, target *url.URL, status int, took time.Duration, err error) {
+	if c.config.Log == nil || !c.config.Log.Enabled(ctx, slog.LevelDebug) {
+		return
+	}
+	attrs := []slog.Attr{
+		slog.String("url", c.config.Redactor.URL(target.String())),
+		slog.Int("status", status),
+		slog.Duration("took", took.Round(100*time.Microsecond)),
+	}
+	if failure, ok := errors.AsType[*Error](err); ok && failure.Cause != Status {
+		attrs = append(attrs, slog.String("error", c.config.Redactor.Text(failure.Error())))
+	}
+	c.config.Log.LogAttrs(ctx, slog.LevelDebug, http.MethodGet, attrs...)
+}
+
+func isRedirect(status int) bool {
+	switch status {
+	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
+		return true
+	}
+	return false
+}

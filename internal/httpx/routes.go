@@ -1,0 +1,85 @@
+package httpx
+
+import (
+	"context"
+	"crypto/tls"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+)
+
+// routes sends a request directly or through the environment's proxy. The two
+// have a transport each, because the proxy's address is exempt from the policy
+// only when it is dialled as the proxy.
+type routes struct {
+	policy          *policy
+	proxyFor        func(*url.URL) (*url.URL, error)
+	direct, proxied *http.Transport
+}
+
+func newRoutes(config Config) *routes {
+	r := &routes{
+		policy:   &policy{allowAll: config.AllowPrivate, own: map[string][]netip.Addr{}},
+		proxyFor: httpproxy.FromEnvironment().ProxyFunc(),
+	}
+	for _, scope := range config.Scopes {
+		r.policy.hosts = append(r.policy.hosts, strings.ToLower(scope.URL.Hostname()))
+	}
+	transport := func() *http.Transport {
+		return &http.Transport{
+			TLSClientConfig:        &tls.Config{RootCAs: config.RootCAs, MinVersion: tls.VersionTLS12},
+			TLSHandshakeTimeout:    2 * config.Timeout, // ends a handshake that outlives its request
+			ForceAttemptHTTP2:      true,
+			MaxIdleConns:           2 * slotsInAll,
+			MaxIdleConnsPerHost:    2 * slotsPerHost,
+			IdleConnTimeout:        90 * time.Second,
+			MaxResponseHeaderBytes: 1 << 20,
+		}
+	}
+	r.direct, r.proxied = transport(), transport()
+	r.direct.DialContext = r.dial
+	r.proxied.Proxy = func(req *http.Request) (*url.URL, error) { return r.proxyFor(req.URL) }
+	return r
+}
+
+func (r *routes) roundTrip(req *http.Request) (*http.Response, error) {
+	proxy, err := r.proxyFor(req.URL)
+	if err != nil {
+		return nil, err
+	}
+	if proxy == nil {
+		return r.direct.RoundTrip(req)
+	}
+	if err := r.policy.checkName(req.Context(), req.URL.Hostname()); err != nil {
+		return nil, err
+	}
+	return r.proxied.RoundTrip(req)
+}
+
+// dial checks the very address that it connects to, so a DNS answer that
+// changes between a check and the connection gains nothing.
+func (r *routes) dial(ctx context.Context, network, hostPort string) (net.Conn, error) {
+	host, _, err := net.SplitHostPort(hostPort)
+	if err != nil {
+		return nil, err
+	}
+	dialer := net.Dialer{ControlContext: func(ctx context.Context, _, address string, _ syscall.RawConn) error {
+		addr, err := netip.ParseAddrPort(address)
+		if err != nil {
+			return err
+		}
+		return r.policy.check(ctx, host, addr.Addr())
+	}}
+	return dialer.DialContext(ctx, network, hostPort)
+}
+
+func (r *routes) close() {
+	r.direct.CloseIdleConnections()
+	r.proxied.CloseIdleConnections()
+}
