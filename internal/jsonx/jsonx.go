@@ -1,0 +1,131 @@
+// Package jsonx is the few things that the pipeline does with raw JSON, on top
+// of jsontext. Unless a function says otherwise, its input must be valid.
+package jsonx
+
+import (
+	"bytes"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// MaxDepth is how deep a page may nest, its own array included.
+const MaxDepth = 512
+
+// Null is the JSON literal.
+const Null = "null"
+
+// Providers do repeat keys, and the last one wins.
+var lenient = jsontext.AllowDuplicateNames(true)
+
+// NewDecoder reads data in place. data need not be valid.
+func NewDecoder(data []byte) *jsontext.Decoder {
+	return jsontext.NewDecoder(bytes.NewBuffer(data), lenient)
+}
+
+// TrimLeft drops leading JSON whitespace from any bytes.
+func TrimLeft(data []byte) []byte { return bytes.TrimLeft(data, " \t\r\n") }
+
+// Quote returns a JSON string.
+func Quote(s string) []byte { return AppendQuote(nil, s) }
+
+// AppendQuote appends a JSON string, with U+FFFD for bytes that are not UTF-8.
+func AppendQuote[S ~string | ~[]byte](dst []byte, s S) []byte {
+	dst, _ = jsontext.AppendQuote(dst, s)
+	return dst
+}
+
+// Text returns a string's characters, and any other value as it is spelled.
+// The result is part of value, or of *scratch, which is reused.
+func Text(value []byte, scratch *[]byte) []byte {
+	if len(value) < 2 || value[0] != '"' {
+		return value
+	}
+	if bytes.IndexByte(value, '\\') < 0 {
+		return value[1 : len(value)-1]
+	}
+	*scratch, _ = jsontext.AppendUnquote((*scratch)[:0], value)
+	return *scratch
+}
+
+// String is Text as a string of its own.
+func String(value []byte) string { return string(Text(value, new([]byte))) }
+
+// Members yields the names and values of an object, the indexes and elements
+// of an array, and nothing for any other value. The values are parts of value.
+func Members(value []byte) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		dec := NewDecoder(value)
+		open, err := dec.ReadToken()
+		kind := open.Kind()
+		if err != nil || kind != '{' && kind != '[' {
+			return
+		}
+		for i := 0; dec.PeekKind() != '}' && dec.PeekKind() != ']'; i++ {
+			name := strconv.Itoa(i)
+			if kind == '{' {
+				quoted, _ := dec.ReadValue()
+				name = String(quoted)
+			}
+			if member, err := dec.ReadValue(); err != nil || !yield(name, member) {
+				return
+			}
+		}
+	}
+}
+
+// Object returns the members of an object by name.
+func Object(value []byte) map[string][]byte {
+	members := map[string][]byte{}
+	for name, member := range Members(value) {
+		members[name] = member
+	}
+	return members
+}
+
+// TooDeep reports whether a value that starts inside depth others nests beyond MaxDepth.
+func TooDeep(value []byte, depth int) bool {
+	room := MaxDepth - depth
+	if len(value) <= 2*room || bytes.Count(value, []byte("["))+bytes.Count(value, []byte("{")) <= room {
+		return false
+	}
+	for dec := NewDecoder(value); dec.StackDepth() <= room; {
+		if _, err := dec.ReadToken(); err != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// EscapeKey writes a key as one step of a dotted path.
+func EscapeKey(key string) string { return keyEscaper.Replace(key) }
+
+var keyEscaper = strings.NewReplacer(`\`, `\\`, `.`, `\.`)
+
+// FindRows returns the dotted path of the longest array of objects that an object wraps.
+func FindRows(value []byte) (path string, found bool) {
+	most := 0
+	var search func(object []byte, prefix string, levels int)
+	search = func(object []byte, prefix string, levels int) {
+		for name, member := range Members(object) {
+			if member[0] == '{' && levels > 1 {
+				search(member, prefix+EscapeKey(name)+".", levels-1)
+			}
+			if member[0] != '[' {
+				continue
+			}
+			first := TrimLeft(member[1:])[0]
+			usual := slices.Contains([]string{"data", "items", "results", "rows", "records"}, name)
+			if (first == '{' || first == ']' && usual) && len(member) > most {
+				path, most = prefix+EscapeKey(name), len(member)
+			}
+		}
+	}
+	if jsontext.Value(value).Kind() == '{' {
+		search(value, "", 3)
+	}
+	return path, most > 0
+}

@@ -1,0 +1,45 @@
+// Package suggest finds what a mistyped word was meant to be.
+package suggest
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Nearest returns the first of the closest candidates, or "" if none is close.
+func Nearest(word string, candidates []string) string {
+	word = strings.ToLower(word)
+	best, least := "", max(2, len(word)/3)+1
+	for _, candidate := range candidates {
+		lower := strings.ToLower(candidate)
+		distance := levenshtein.ComputeDistance(word, lower)
+		if distance >= max(len(word), len(lower)) {
+			continue // nothing in common, however short
+		}
+		if min(len(word), len(lower)) >= 3 && (strings.Contains(lower, word) || strings.Contains(word, lower)) {
+			distance = min(distance, 2)
+		}
+		if distance < least {
+			best, least = candidate, distance
+		}
+	}
+	return best
+}
+
+// DidYouMean returns the end of an error message, or "" if no candidate is close.
+func DidYouMean(word string, candidates []string) string {
+	if nearest := Nearest(word, candidates); nearest != "" {
+		return fmt.Sprintf("; did you mean %q?", nearest)
+	}
+	return ""
+}
+
+// OneOf is DidYouMean for a short list, which it gives whole if none is close.
+func OneOf(word string, candidates []string) string {
+	if hint := DidYouMean(word, candidates); hint != "" {
+		return hint
+	}
+	return "; use one of: " + strings.Join(candidates, ", ")
+}

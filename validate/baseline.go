@@ -1,0 +1,90 @@
+package validate
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// A Baseline is a set of known findings, by code, field and source_id. Those
+// without an id are known up to their count. The zero value is empty, and its
+// JSON is the format of a baseline file.
+type Baseline struct {
+	entries map[[2]string]*baselineEntry
+}
+
+type baselineEntry struct {
+	ids       map[string]bool
+	withoutID int
+}
+
+type baselineFile struct {
+	Version int             `json:"version"`
+	Known   []baselineGroup `json:"known"`
+}
+
+type baselineGroup struct {
+	Code      string   `json:"code"`
+	Field     string   `json:"field,omitempty"`
+	SourceIDs []string `json:"source_ids,omitempty"`
+	WithoutID int      `json:"without_id,omitempty"`
+}
+
+func (b *Baseline) entry(code, field string) *baselineEntry {
+	if b == nil {
+		return nil
+	}
+	return b.entries[[2]string{code, field}]
+}
+
+func (b *Baseline) add(code, field, id string, n int) {
+	entry := b.entry(code, field)
+	if entry == nil {
+		if b.entries == nil {
+			b.entries = map[[2]string]*baselineEntry{}
+		}
+		entry = &baselineEntry{ids: map[string]bool{}}
+		b.entries[[2]string{code, field}] = entry
+	}
+	if id == "" {
+		entry.withoutID += n
+	} else {
+		entry.ids[id] = true
+	}
+}
+
+// MarshalJSON sorts everything, so that the file diffs well under version control.
+func (b *Baseline) MarshalJSON() ([]byte, error) {
+	file := baselineFile{Version: 1, Known: []baselineGroup{}}
+	for key, entry := range b.entries {
+		file.Known = append(file.Known, baselineGroup{key[0], key[1], slices.Sorted(maps.Keys(entry.ids)), entry.withoutID})
+	}
+	slices.SortFunc(file.Known, func(a, b baselineGroup) int {
+		return cmp.Or(cmp.Compare(a.Code, b.Code), cmp.Compare(a.Field, b.Field))
+	})
+	return json.Marshal(file)
+}
+
+// UnmarshalJSON adds the findings of a baseline file.
+func (b *Baseline) UnmarshalJSON(data []byte) error {
+	var file baselineFile
+	if err := json.Unmarshal(data, &file); err != nil {
+		return err
+	}
+	if file.Known == nil {
+		return errors.New(`it has no "known" list`)
+	}
+	if file.Version != 1 {
+		return fmt.Errorf("it has version %d, and this program reads version 1", file.Version)
+	}
+	for _, group := range file.Known {
+		b.add(group.Code, group.Field, "", group.WithoutID)
+		for _, id := range group.SourceIDs {
+			b.add(group.Code, group.Field, id, 0)
+		}
+	}
+	return nil
+}

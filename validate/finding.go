@@ -1,0 +1,62 @@
+package validate
+
+import "encoding/json"
+
+// A Finding is all the breaches of one rule in one field.
+type Finding struct {
+	Code     string    `json:"code"`
+	Severity Severity  `json:"severity"`
+	Field    string    `json:"field,omitempty"` // in the mapping; empty for a page or the feed
+	Path     string    `json:"path,omitempty"`  // the provider's own key
+	Count    int       `json:"count"`           // exact, however few examples are kept
+	Unit     string    `json:"unit"`            // what is counted: row or page
+	Known    int       `json:"known,omitempty"` // how many of Count the baseline holds
+	Message  string    `json:"message"`
+	Hint     string    `json:"hint"`
+	Examples []Example `json:"examples"` // in the feed's order, those not in the baseline first
+}
+
+// Reaches reports whether the finding fails a run with that threshold. With [Off] none does.
+func (f Finding) Reaches(threshold Severity) bool {
+	return f.Count > f.Known && (threshold == Warning || threshold == f.Severity)
+}
+
+// An Example is one breach.
+type Example struct {
+	Page     int             `json:"page,omitempty"` // from 1
+	URL      string          `json:"url,omitempty"`
+	Row      int             `json:"row,omitempty"` // within its page, from 1
+	SourceID string          `json:"source_id,omitempty"`
+	Value    json.RawMessage `json:"value,omitempty"` // as sent; a long one is cut, and then a string
+	Detail   string          `json:"detail"`
+	Send     string          `json:"send,omitempty"` // the value as it should be sent, where that is known
+	Known    bool            `json:"known,omitempty"`
+}
+
+// A Place is where a problem is. Its slices are only read during the call that gets it.
+type Place struct {
+	Page, Row   int // 0 for a problem of the whole feed or page
+	URL         string
+	Field, Path string
+	ID          []byte
+	Value       []byte // JSON
+	Clause      Clause // what fails here, if the rule names none
+	Rows        int    // set when one problem stands for that many rows
+	Incomplete  bool   // the problem leaves the read incomplete, so no baseline excuses it
+}
+
+// A Status is the verdict on one clause.
+type Status string
+
+// A clause is not checked when it was skipped or never reached, or when no field has its type.
+const (
+	Pass       Status = "pass"
+	Fail       Status = "fail"
+	NotChecked Status = "not-checked"
+)
+
+// A Verdict is how the source did on one clause.
+type Verdict struct {
+	Clause Clause `json:"clause"`
+	Status Status `json:"status"`
+}

@@ -1,0 +1,106 @@
+package validate
+
+import (
+	"bytes"
+	"iter"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/flyo-import/flyo-import/internal/idset"
+)
+
+const maxIDLength = 32
+
+// IDs makes the feed-wide checks of source_id. It numbers the ids from 0 in
+// the order it learns of them, and holds no pointer for any, so that a million
+// of them cost the garbage collector nothing. The zero value is ready.
+type IDs struct {
+	exact idset.Set[position]
+	// Only ids that folding changes are entered here, under their folded form.
+	folded  idset.Set[uint32]
+	scratch []byte
+}
+
+// A position is where an id was first read. The zero value means not yet.
+type position struct{ page, row uint32 }
+
+// A Sighting is what [IDs.Read] found out.
+type Sighting struct {
+	Number    int
+	FirstPage int // where the id was read before, or 0
+}
+
+// Expect enters an id that the feed may bring, and returns its number.
+func (s *IDs) Expect(id []byte) int {
+	n, _ := s.exact.Add(id)
+	return n
+}
+
+// Read enters the id of a row and appends its problems.
+func (s *IDs) Read(id []byte, page, row int, problems []Problem) (Sighting, []Problem) {
+	n, _ := s.exact.Add(id)
+	if len(id) > maxIDLength {
+		if length := utf8.RuneCount(id); length > maxIDLength {
+			problems = append(problems, sourceIDLong.Because(Text{EN: "{1} characters", DE: "{1} Zeichen"}, strconv.Itoa(length)))
+		}
+	}
+	at := s.exact.Value(n)
+	if at.page != 0 {
+		return Sighting{n, int(at.page)}, append(problems, sourceIDDuplicate.Because(
+			Text{EN: "also the id of page {1}, row {2}", DE: "auch die ID von Seite {1}, Zeile {2}"}, at.words()...))
+	}
+	if twin, found := s.lookalike(id, n); found {
+		problems = append(problems, sourceIDLookalike.Because(
+			Text{EN: `like "{3}" on page {1}, row {2}`, DE: `ähnlich wie "{3}" auf Seite {1}, Zeile {2}`},
+			append(s.exact.Value(twin).words(), string(s.exact.Key(twin)))...))
+	}
+	*at = position{uint32(page), uint32(row)}
+	return Sighting{Number: n}, problems
+}
+
+func (p position) words() []string {
+	return []string{strconv.Itoa(int(p.page)), strconv.Itoa(int(p.row))}
+}
+
+func (s *IDs) lookalike(id []byte, n int) (twin int, found bool) {
+	folded := s.fold(id)
+	if bytes.Equal(folded, id) {
+		if i, ok := s.folded.Find(id); ok {
+			return int(*s.folded.Value(i)), true
+		}
+		return 0, false
+	}
+	i, added := s.folded.Add(folded)
+	if !added {
+		return int(*s.folded.Value(i)), true
+	}
+	*s.folded.Value(i) = uint32(n)
+	twin, found = s.exact.Find(folded)
+	return twin, found && s.exact.Value(twin).page != 0
+}
+
+func (s *IDs) fold(id []byte) []byte {
+	id = bytes.TrimSpace(id)
+	s.scratch = s.scratch[:0]
+	for _, c := range id {
+		if c >= utf8.RuneSelf {
+			return bytes.ToLower(id)
+		}
+		if 'A' <= c && c <= 'Z' {
+			c += 'a' - 'A'
+		}
+		s.scratch = append(s.scratch, c)
+	}
+	return s.scratch
+}
+
+// Unread yields the expected ids that no row had, with their numbers.
+func (s *IDs) Unread() iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		for n := range s.exact.Len() {
+			if s.exact.Value(n).page == 0 && !yield(n, s.exact.Key(n)) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,108 @@
+package validate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/flyo-import/flyo-import/internal/suggest"
+)
+
+// A Severity is how much breaking a rule counts.
+type Severity string
+
+// An error makes its row invalid, and a warning does not.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+	Off     Severity = "off"
+)
+
+// A Clause is one demand of the provider contract.
+type Clause string
+
+// The clauses, in the contract's order.
+const (
+	ClauseContentType Clause = "content-type"
+	ClauseArray       Clause = "array"
+	ClauseSourceID    Clause = "source-id"
+	ClausePagination  Clause = "pagination"
+	ClauseFiles       Clause = "files"
+	ClauseDates       Clause = "dates"
+	ClauseDatetimes   Clause = "datetimes"
+)
+
+// A Rule is declared once, here. Reports, the explain command and the rule
+// reference all take their words from it. Treat it as read-only.
+type Rule struct {
+	Code      string
+	Severity  Severity // the default
+	Lowerable bool     // an error despite which the value or page can be read
+	Clause    Clause   // empty where the type of the field decides, or none applies
+	Message   Text
+	Meaning   Text
+	Fix       Text
+}
+
+// The order here is the order of a report's findings.
+var catalogue = []*Rule{
+	URLInvalid, RequestFailed, AddressBlocked, LimitExceeded, RequestRetried,
+	contentType, invalidJSON, notArray, EmptyArray, rowNotObject, NoColumns, bom,
+	PageLimit, PageCycle, PageGap, LinkMalformed, TotalMismatch, SelfLink, LinkRelative, LinkOrigin,
+	SourceIDUnmapped, SourceIDMissing, sourceIDDuplicate, SourceIDUnstable, sourceIDLong, sourceIDLookalike,
+	RequiredEmpty, ValueType, FieldAbsent, ColumnLate, FieldUnstable,
+	TextLost, TextGlued, TextEntities, TextMojibake,
+	DateInvalid, DateAmbiguous, DatetimeNotISO, TimestampSuspect, DateNotISO, DatetimeNoZone, DateShifted, DatePlaceholder,
+	FileURLInvalid, FileUnreachable, FileContent, FileURLUnencoded, FileExpiring, fileUnverified,
+	PruneRefused,
+}
+
+// Rules returns the catalogue.
+func Rules() []*Rule { return slices.Clone(catalogue) }
+
+// Lookup finds a rule by its code. The error suggests the nearest one.
+func Lookup(code string) (*Rule, error) {
+	codes := make([]string, len(catalogue))
+	for i, rule := range catalogue {
+		if rule.Code == code {
+			return rule, nil
+		}
+		codes[i] = rule.Code
+	}
+	return nil, fmt.Errorf("unknown rule %q%s", code, suggest.DidYouMean(code, codes))
+}
+
+// Allows returns why the rule cannot be set to a severity, or nil.
+func (r *Rule) Allows(severity Severity) error {
+	switch {
+	case severity != Error && severity != Warning && severity != Off:
+		return fmt.Errorf("rule %s takes error, warning or off, not %q", r.Code, severity)
+	case severity != Error && r.Severity == Error && !r.Lowerable:
+		return fmt.Errorf("rule %s cannot be set to %s: nothing can be imported in spite of it", r.Code, severity)
+	}
+	return nil
+}
+
+// A Problem is one breach of a rule.
+type Problem struct {
+	Rule   *Rule
+	Detail Text   // what is wrong in this case
+	Send   string // the value as it should be sent, where that is known
+	Fix    *Text  // advice for this cause, in place of the rule's
+}
+
+// Because returns a problem with its detail.
+func (r *Rule) Because(detail Text, args ...string) Problem {
+	return Problem{Rule: r, Detail: detail.With(args...)}
+}
+
+// Sending adds the value as it should be sent.
+func (p Problem) Sending(value string) Problem {
+	p.Send = value
+	return p
+}
+
+func (p Problem) fixedBy(fix Text, args ...string) Problem {
+	fix = fix.With(args...)
+	p.Fix = &fix
+	return p
+}

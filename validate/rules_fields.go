@@ -1,0 +1,107 @@
+package validate
+
+// Rules for fields of any type, and for text.
+var (
+	RequiredEmpty = &Rule{
+		Code: "required-empty", Severity: Error,
+		Message: Text{EN: "a required value is empty", DE: "ein Pflichtwert ist leer"},
+		Meaning: Text{
+			EN: "The mapping marks this field as required, and the value is absent, null, or blank once tags are removed.",
+			DE: "Das Mapping verlangt dieses Feld, und der Wert fehlt, ist null oder nach dem Entfernen der Tags leer.",
+		},
+		Fix: Text{EN: "send a value in every row", DE: "in jeder Zeile einen Wert senden"},
+	}
+	ValueType = &Rule{
+		Code: "value-type", Severity: Error,
+		Message: Text{EN: "not a single value", DE: "kein einzelner Wert"},
+		Meaning: Text{
+			EN: "An object or array stands where one text, date, URL or id belongs. An id cannot be true or false either.",
+			DE: "Wo ein Text, ein Datum, eine URL oder eine ID hingehört, steht ein Objekt oder Array. Eine ID kann auch nicht true oder false sein.",
+		},
+		Fix: Text{
+			EN: "send one string or number, or map a value inside it, such as venue.name or tags.0",
+			DE: "einen String oder eine Zahl senden oder einen Wert darin mappen, etwa venue.name oder tags.0",
+		},
+	}
+	FieldAbsent = &Rule{
+		Code: "field-absent", Severity: Warning,
+		Message: Text{EN: "no row has this path", DE: "keine Zeile hat diesen Pfad"},
+		Meaning: Text{
+			EN: "The mapping names a path that is in no row. It may be mistyped, or the provider may have renamed it.",
+			DE: "Das Mapping nennt einen Pfad, den keine Zeile hat. Vielleicht ist er vertippt, oder der Anbieter hat ihn umbenannt.",
+		},
+		Fix: Text{EN: "correct the path in the mapping, or send the key", DE: "den Pfad im Mapping korrigieren oder den Schlüssel senden"},
+	}
+	ColumnLate = &Rule{
+		Code: "column-late", Severity: Warning,
+		Message: Text{EN: "the key is missing from the first row", DE: "der Schlüssel fehlt in der ersten Zeile"},
+		Meaning: Text{
+			EN: "Flyo learns the columns from the first object alone, so it may not offer this one for mapping.",
+			DE: "Flyo erkennt die Spalten allein am ersten Objekt und bietet diese deshalb vielleicht nicht zum Mappen an.",
+		},
+		Fix: Text{
+			EN: "send every key in every row, with null where there is no value",
+			DE: "jeden Schlüssel in jeder Zeile senden, mit null, wo es keinen Wert gibt",
+		},
+	}
+	FieldUnstable = &Rule{
+		Code: "field-unstable", Severity: Warning,
+		Message: Text{EN: "the value changed between two reads", DE: "der Wert hat sich zwischen zwei Abrufen geändert"},
+		Meaning: Text{
+			EN: "With lint --twice, the field had another value moments later. Every import would update these rows.",
+			DE: "Mit lint --twice hatte das Feld kurz darauf einen anderen Wert. Jeder Import würde diese Zeilen aktualisieren.",
+		},
+		Fix: Text{
+			EN: "change a value only when the record changes, or leave the field out of the mapping",
+			DE: "einen Wert nur ändern, wenn sich der Datensatz ändert, oder das Feld nicht mappen",
+		},
+	}
+	TextLost = &Rule{
+		Code: "text-lost", Severity: Warning,
+		Message: Text{EN: "removing tags may remove text", DE: "beim Entfernen der Tags kann Text verloren gehen"},
+		Meaning: Text{
+			EN: "Flyo removes HTML tags. A < that starts no known tag, as in <info@example.org> or <12, can take text with it, and elements such as <script> go with their content.",
+			DE: "Flyo entfernt HTML-Tags. Ein <, das kein bekanntes Tag beginnt, wie in <info@example.org> oder <12, kann Text mitnehmen; Elemente wie <script> verschwinden samt Inhalt.",
+		},
+		Fix: Text{
+			EN: "send plain text, and put a space after a < that is meant literally",
+			DE: "reinen Text senden und nach einem wörtlich gemeinten < ein Leerzeichen setzen",
+		},
+	}
+	TextGlued = &Rule{
+		Code: "text-glued", Severity: Warning,
+		Message: Text{EN: "removing tags joins two words", DE: "das Entfernen der Tags verbindet zwei Wörter"},
+		Meaning: Text{
+			EN: "Nothing takes the place of a removed tag, so <p>One</p><p>Two</p> is stored as OneTwo.",
+			DE: "An die Stelle eines entfernten Tags tritt nichts; <p>Eins</p><p>Zwei</p> wird als EinsZwei gespeichert.",
+		},
+		Fix: Text{
+			EN: "send plain text, or put a line break beside each block tag and <br>",
+			DE: "reinen Text senden oder neben jedes Block-Tag und <br> einen Zeilenumbruch setzen",
+		},
+	}
+	TextEntities = &Rule{
+		Code: "text-entities", Severity: Warning,
+		Message: Text{EN: "the text has HTML entities", DE: "der Text enthält HTML-Entities"},
+		Meaning: Text{
+			EN: "Flyo escapes text. We decode entities first; Flyo may not, and readers would then see &amp; for &.",
+			DE: "Flyo maskiert Text. Wir dekodieren Entities zuerst; Flyo tut das vielleicht nicht, und Leser sähen dann &amp; statt &.",
+		},
+		Fix: Text{
+			EN: "send the characters themselves: & and ü, not &amp; and &uuml;",
+			DE: "die Zeichen selbst senden: & und ü statt &amp; und &uuml;",
+		},
+	}
+	TextMojibake = &Rule{
+		Code: "text-mojibake", Severity: Warning,
+		Message: Text{EN: "the text looks encoded twice", DE: "der Text scheint doppelt kodiert"},
+		Meaning: Text{
+			EN: "Sequences such as Ã¼ arise when UTF-8 is read as Latin-1 and encoded again. They are stored as they are.",
+			DE: "Folgen wie Ã¼ entstehen, wenn UTF-8 als Latin-1 gelesen und erneut kodiert wird. Sie werden unverändert gespeichert.",
+		},
+		Fix: Text{
+			EN: "read the text as UTF-8 where it is kept, and encode it only once",
+			DE: "den Text an seiner Quelle als UTF-8 lesen und nur einmal kodieren",
+		},
+	}
+)

@@ -1,0 +1,92 @@
+package validate
+
+// Rules for telling rows apart, from one import to the next.
+var (
+	SourceIDUnmapped = &Rule{
+		Code: "source-id-unmapped", Severity: Error, Clause: ClauseSourceID,
+		Message: Text{EN: "no field can serve as source_id", DE: "kein Feld eignet sich als source_id"},
+		Meaning: Text{
+			EN: "Flyo tells new rows from known ones by one field that is filled, unique and stable. No field is named like an id, and none is filled and unique.",
+			DE: "Flyo unterscheidet neue von bekannten Zeilen an einem Feld, das gefüllt, eindeutig und stabil ist. Kein Feld heisst wie eine ID, und keines ist gefüllt und eindeutig.",
+		},
+		Fix: Text{
+			EN: `add an "id" to every row that is unique and never changes; flyo-import init suggests fields to combine`,
+			DE: `jeder Zeile eine eindeutige, unveränderliche "id" geben; flyo-import init schlägt kombinierbare Felder vor`,
+		},
+	}
+	SourceIDMissing = &Rule{
+		Code: "source-id-missing", Severity: Error, Clause: ClauseSourceID,
+		Message: Text{EN: "the row has no id", DE: "die Zeile hat keine ID"},
+		Meaning: Text{
+			EN: "The field mapped to source_id is absent, null or blank, or a part of a joined id is. Such a row cannot be matched with a stored one.",
+			DE: "Das auf source_id gemappte Feld fehlt, ist null oder leer, oder ein Teil einer zusammengesetzten ID ist es. Eine solche Zeile lässt sich keiner gespeicherten zuordnen.",
+		},
+		Fix: Text{
+			EN: "give every row an id, and leave out entries that are not records",
+			DE: "jeder Zeile eine ID geben und Einträge weglassen, die keine Datensätze sind",
+		},
+	}
+	sourceIDDuplicate = &Rule{
+		Code: "source-id-duplicate", Severity: Error, Clause: ClauseSourceID,
+		Message: Text{EN: "the id is used by an earlier row", DE: "die ID gehört schon einer früheren Zeile"},
+		Meaning: Text{
+			EN: "Of the rows with one id we take the first. An id on two pages also makes the read incomplete: the pages may have shifted while they were read, and a row may have been skipped.",
+			DE: "Von den Zeilen mit derselben ID nehmen wir die erste. Eine ID auf zwei Seiten macht das Lesen zudem unvollständig: Die Seiten können sich verschoben haben, und eine Zeile kann fehlen.",
+		},
+		Fix: Text{
+			EN: "give each record an id of its own, and sort the pages by a unique key",
+			DE: "jedem Datensatz eine eigene ID geben und die Seiten nach einem eindeutigen Schlüssel sortieren",
+		},
+	}
+	SourceIDUnstable = &Rule{
+		Code: "source-id-unstable", Severity: Error, Clause: ClauseSourceID,
+		Message: Text{EN: "the id changed between two reads", DE: "die ID hat sich zwischen zwei Abrufen geändert"},
+		Meaning: Text{
+			EN: "With lint --twice, a row came back under a new id. Every import would insert it again.",
+			DE: "Mit lint --twice kam eine Zeile unter einer neuen ID zurück. Jeder Import würde sie erneut einfügen.",
+		},
+		Fix: Text{
+			EN: "send the record's permanent key as its id, never a random or running number",
+			DE: "den dauerhaften Schlüssel des Datensatzes als ID senden, nie eine Zufalls- oder Laufnummer",
+		},
+	}
+	sourceIDLong = &Rule{
+		Code: "source-id-long", Severity: Warning, Clause: ClauseSourceID,
+		Message: Text{EN: "the id is longer than 32 characters", DE: "die ID ist länger als 32 Zeichen"},
+		Meaning: Text{
+			EN: "Flyo recommends at most 32 characters because of its validator, so a longer id may be refused. We keep it whole.",
+			DE: "Flyo empfiehlt wegen seines Validators höchstens 32 Zeichen; eine längere ID kann abgelehnt werden. Wir behalten sie ganz.",
+		},
+		Fix: Text{
+			EN: "send ids of at most 32 characters; a UUID fits without its dashes",
+			DE: "IDs mit höchstens 32 Zeichen senden; eine UUID passt ohne ihre Bindestriche",
+		},
+	}
+	sourceIDLookalike = &Rule{
+		Code: "source-id-lookalike", Severity: Warning, Clause: ClauseSourceID,
+		Message: Text{
+			EN: "two ids differ only by case or surrounding spaces",
+			DE: "zwei IDs unterscheiden sich nur in Gross-/Kleinschreibung oder Leerzeichen",
+		},
+		Meaning: Text{
+			EN: "We keep them apart. A database that ignores case or padding would let one row overwrite the other.",
+			DE: "Wir halten sie auseinander. Eine Datenbank, die Schreibweise oder Leerzeichen ignoriert, liesse eine Zeile die andere überschreiben.",
+		},
+		Fix: Text{
+			EN: "send ids that also differ when trimmed and in lower case",
+			DE: "IDs senden, die sich auch ohne Leerzeichen und in Kleinbuchstaben unterscheiden",
+		},
+	}
+	PruneRefused = &Rule{
+		Code: "prune-refused", Severity: Error,
+		Message: Text{EN: "no rows were deleted", DE: "es wurden keine Zeilen gelöscht"},
+		Meaning: Text{
+			EN: "--prune deletes nothing when the read was incomplete, a row had no usable id, or the missing rows are over --prune-limit percent of the stored ones.",
+			DE: "--prune löscht nichts, wenn das Lesen unvollständig war, eine Zeile keine brauchbare ID hatte oder mehr als --prune-limit Prozent der gespeicherten Zeilen fehlen.",
+		},
+		Fix: Text{
+			EN: "fix the other errors first; if that many rows are really gone, raise --prune-limit",
+			DE: "zuerst die anderen Fehler beheben; sind wirklich so viele Zeilen weg, --prune-limit erhöhen",
+		},
+	}
+)
