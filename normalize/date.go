@@ -1,0 +1,192 @@
+package normalize
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+// A moment is a date as it was written, before any zone is applied.
+type moment struct {
+	wall     time.Time // the clock reading, placed in UTC
+	offset   int       // seconds east of UTC, if zoned
+	zoned    bool
+	stamp    bool           // a Unix timestamp, which names no day
+	spelled  bool           // not ISO 8601
+	suspect  *validate.Text // why the number is probably not seconds
+	sentinel bool           // the timestamp 0
+}
+
+func (n *Normalizer) appendDate(dst, text []byte) []byte {
+	m, ok := n.read(text)
+	if !ok {
+		return dst
+	}
+	t, ok := n.place(m)
+	if ok && (t.Year() < 0 || t.Year() > 9999) {
+		ok = n.invalid(outOfRange)
+	}
+	if !ok {
+		n.reportForm(m, t, nil)
+		return dst
+	}
+	start := len(dst) + 1
+	dst = appendStored(append(dst, '"'), t, n.Type == Datetime)
+	n.reportForm(m, t, dst[start:])
+	return append(dst, '"')
+}
+
+// read takes numbers and ISO 8601 itself, because dateparse guesses at the one and misreads the other.
+func (n *Normalizer) read(text []byte) (moment, bool) {
+	if isNumber(text) {
+		return n.readTimestamp(text)
+	}
+	if day, clock, isISO := scanISO(text); isISO {
+		return n.build(day, clock)
+	}
+	return n.readSpelled(text)
+}
+
+// place returns the instant of a datetime, or a time on the day of a date.
+func (n *Normalizer) place(m moment) (time.Time, bool) {
+	instant := m.wall.Add(-time.Duration(m.offset) * time.Second)
+	switch {
+	case n.Type == Date && m.zoned && n.Zone != nil:
+		return instant.In(n.Zone), true
+	case n.Type == Date:
+		return m.wall, true
+	case m.zoned || n.Zone == nil:
+		return instant, true
+	}
+	// A change of offset near this time lies between these two.
+	var readings []time.Time
+	for _, around := range []time.Duration{-24 * time.Hour, 24 * time.Hour} {
+		_, offset := m.wall.Add(around).In(n.Zone).Zone()
+		t := m.wall.Add(-time.Duration(offset) * time.Second)
+		if _, actual := t.In(n.Zone).Zone(); actual == offset && (len(readings) == 0 || !t.Equal(readings[0])) {
+			readings = append(readings, t)
+		}
+	}
+	switch len(readings) {
+	case 1:
+		return readings[0], true
+	case 0:
+		n.report(validate.DateAmbiguous.Because(validate.Text{
+			EN: "daylight saving skips this time in {1}", DE: "diese Zeit fällt in {1} wegen der Sommerzeit aus"}, n.Zone.String()))
+	default:
+		n.report(validate.DateAmbiguous.Because(validate.Text{
+			EN: "daylight saving repeats this time in {1}", DE: "diese Zeit kommt in {1} wegen der Sommerzeit zweimal vor"}, n.Zone.String()))
+	}
+	return time.Time{}, false
+}
+
+// reportForm names what is risky about a value that could be read. stored is nil if it then led nowhere.
+func (n *Normalizer) reportForm(m moment, t time.Time, stored []byte) {
+	add := func(rule *validate.Rule, detail validate.Text, arg string) {
+		n.report(rule.Because(detail, arg).Sending(string(stored)))
+	}
+	if m.suspect != nil {
+		add(validate.TimestampSuspect, *m.suspect, "")
+	}
+	if m.spelled && n.Type == Date {
+		add(validate.DateNotISO, validate.Text{EN: "another spelling", DE: "eine andere Schreibweise"}, "")
+	} else if m.spelled {
+		add(validate.DatetimeNotISO, validate.Text{EN: "not ISO 8601", DE: "nicht ISO 8601"}, "")
+	}
+	if n.Type == Datetime && !m.zoned {
+		add(validate.DatetimeNoZone, validate.Text{EN: "read in {1}", DE: "gelesen in {1}"}, n.Zone.String())
+	}
+	if stored == nil {
+		return
+	}
+	if n.Type == Date && !m.stamp && t.Day() != m.wall.Day() {
+		n.report(validate.DateShifted.Because(validate.Text{EN: "this is {1} in {2}", DE: "das ist der {1} in {2}"}, string(stored), n.Zone.String()))
+	}
+	if year := m.wall.Year(); m.sentinel || year == 1 || year == 9999 {
+		n.report(validate.DatePlaceholder.Because(validate.Text{EN: "stored as {1}", DE: "gespeichert als {1}"}, string(stored)))
+	}
+}
+
+// appendStored is Time.AppendFormat for the two stored forms, at a third of its cost.
+func appendStored(dst []byte, t time.Time, withClock bool) []byte {
+	pair := func(dst []byte, n int) []byte { return append(dst, byte('0'+n/10), byte('0'+n%10)) }
+	year, month, day := t.Date()
+	dst = pair(pair(dst, year/100), year%100)
+	dst = pair(append(dst, '-'), int(month))
+	dst = pair(append(dst, '-'), day)
+	if !withClock {
+		return dst
+	}
+	hour, minute, second := t.Clock()
+	milli := t.Nanosecond() / 1e6
+	dst = pair(append(dst, 'T'), hour)
+	dst = pair(append(dst, ':'), minute)
+	dst = pair(append(dst, ':'), second)
+	return append(pair(append(dst, '.', byte('0'+milli/100)), milli%100), 'Z')
+}
+
+var (
+	notADate     = validate.Text{EN: "not a date", DE: "kein Datum"}
+	outOfRange   = validate.Text{EN: "outside the years 1 to 9999", DE: "ausserhalb der Jahre 1 bis 9999"}
+	germanMonths = [...]string{"Januar", "Februar", "März", "April", "Mai", "Juni", "Juli", "August", "September", "Oktober", "November", "Dezember"}
+)
+
+// invalid reports date-invalid, and returns false for the caller to pass on.
+func (n *Normalizer) invalid(detail validate.Text, args ...string) bool {
+	p := validate.DateInvalid.Because(detail, args...)
+	if n.Type == Datetime {
+		p.Fix = &fixDatetime
+	}
+	n.report(p)
+	return false
+}
+
+var fixDatetime = validate.Text{
+	EN: "send ISO 8601 such as 2026-04-12T15:30:00.000Z or a Unix timestamp, or null when there is no date",
+	DE: "ISO 8601 wie 2026-04-12T15:30:00.000Z oder einen Unix-Timestamp senden, oder null, wenn es kein Datum gibt",
+}
+
+// A calendarDay need not exist.
+type calendarDay struct{ year, month, day int }
+
+func (d calendarDay) daysInMonth() int {
+	return time.Date(d.year, time.Month(d.month)+1, 0, 0, 0, 0, 0, time.UTC).Day()
+}
+
+func (d calendarDay) exists() bool {
+	return d.year >= 1 && 1 <= d.month && d.month <= 12 && d.day >= 1 && (d.day <= 28 || d.day <= d.daysInMonth())
+}
+
+// impossible says why a day does not exist.
+func (n *Normalizer) impossible(d calendarDay) bool {
+	switch {
+	case d.year < 1:
+		return n.invalid(validate.Text{EN: "there is no year 0", DE: "es gibt kein Jahr 0"})
+	case d.month < 1 || d.month > 12:
+		return n.invalid(validate.Text{EN: "there is no month {1}", DE: "es gibt keinen Monat {1}"}, strconv.Itoa(d.month))
+	case d.day < 1:
+		return n.invalid(validate.Text{EN: "there is no day 0", DE: "es gibt keinen Tag 0"})
+	}
+	return n.invalid(validate.Text{EN: "{1} {3} has {4} days", DE: "der {2} {3} hat {4} Tage"},
+		time.Month(d.month).String(), germanMonths[d.month-1], strconv.Itoa(d.year), strconv.Itoa(d.daysInMonth()))
+}
+
+// build checks that a day and a time of day exist, and joins them.
+func (n *Normalizer) build(d calendarDay, c clock) (moment, bool) {
+	endOfDay := c.hour == 24 && c.minute == 0 && c.second == 0 && c.milli == 0
+	switch {
+	case !d.exists():
+		return moment{}, n.impossible(d)
+	case c.hour > 23 && !endOfDay || c.minute > 59 || c.second > 59:
+		return moment{}, n.invalid(validate.Text{EN: "no such time of day", DE: "diese Uhrzeit gibt es nicht"})
+	case max(c.offset, -c.offset) > 14*3600:
+		return moment{}, n.invalid(validate.Text{
+			EN: "no zone is more than 14 hours from UTC; is this a range of times?",
+			DE: "keine Zone weicht mehr als 14 Stunden von UTC ab; ist das eine Zeitspanne?"})
+	case endOfDay && n.Type == Date && (!c.zoned || n.Zone == nil):
+		c.hour = 0 // the day stays as written
+	}
+	wall := time.Date(d.year, time.Month(d.month), d.day, c.hour, c.minute, c.second, c.milli*1e6, time.UTC)
+	return moment{wall: wall, offset: c.offset, zoned: c.zoned}, true
+}

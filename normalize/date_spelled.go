@@ -1,0 +1,106 @@
+package normalize
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/araddon/dateparse"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+// No spelling of a date comes near this length.
+const maxSpelled = 100
+
+var germanWeekdays = [...]string{"Sonntag", "Montag", "Dienstag", "Mittwoch", "Donnerstag", "Freitag", "Samstag"}
+
+// readSpelled reads what is neither a number nor ISO 8601. dateparse reads the
+// day. It sees only a whole one, in English and in a form that it cannot
+// mistake, and never the time or the zone, which it gets wrong.
+func (n *Normalizer) readSpelled(text []byte) (moment, bool) {
+	var s spelling
+	if len(text) > maxSpelled || !s.lex(norm.NFC.Bytes(bytes.ToLower(text))) {
+		if len(s.unknown) > 0 && s.count > 0 {
+			return moment{}, n.invalid(validate.Text{EN: `"{1}" is no part of a date`, DE: `"{1}" gehört nicht zu einem Datum`}, string(s.unknown))
+		}
+		return moment{}, n.invalid(notADate)
+	}
+	if s.count < 3 {
+		return moment{}, n.invalid(validate.Text{EN: "year, month and day are all needed", DE: "Jahr, Monat und Tag sind alle nötig"})
+	}
+	day, ok := n.readDay(s.parts[0], s.parts[1], s.parts[2])
+	if !ok {
+		return moment{}, false
+	}
+	if actual := day.Weekday(); s.weekday >= 0 && s.weekday != actual {
+		return moment{}, n.invalid(validate.Text{EN: "{1} is a {2}", DE: "der {1} ist ein {3}"},
+			day.Format(time.DateOnly), actual.String(), germanWeekdays[actual])
+	}
+	m, ok := n.build(calendarDay{day.Year(), int(day.Month()), day.Day()}, s.clock)
+	m.spelled = true
+	return m, ok
+}
+
+// readDay decides which of three parts is the year, the month and the day.
+func (n *Normalizer) readDay(a, b, c part) (time.Time, bool) {
+	short := func(p part) bool { return len(p.digits) == 1 || len(p.digits) == 2 }
+	named := func(p part) bool { return p.digits == nil }
+	yearLast := len(c.digits) == 4 || len(c.digits) == 2
+	punctuated := short(b) && a.then == b.then && a.then != 0 && a.then != ','
+
+	var year, month, day part
+	switch {
+	case len(a.digits) == 4 && short(c) && (named(b) || punctuated):
+		year, month, day = a, b, c
+	case named(a) && short(b) && len(c.digits) == 4:
+		year, month, day = c, a, b
+	case short(a) && yearLast && (named(b) || punctuated && a.then == '.'):
+		year, month, day = c, b, a
+	case short(a) && yearLast && punctuated:
+		return n.readEitherOrder(a, b, c)
+	default:
+		return time.Time{}, n.invalid(notADate)
+	}
+	return n.mustParseDay(year, month, day)
+}
+
+func (n *Normalizer) readEitherOrder(a, b, year part) (time.Time, bool) {
+	if n.DayFirst != nil && *n.DayFirst || n.DayFirst == nil && a.value > 12 {
+		return n.mustParseDay(year, b, a)
+	}
+	monthFirst, ok := n.mustParseDay(year, a, b)
+	if !ok || n.DayFirst != nil {
+		return monthFirst, ok
+	}
+	if dayFirst, ok := n.parseDay(year, b, a); ok && !dayFirst.Equal(monthFirst) {
+		n.report(validate.DateAmbiguous.Because(validate.Text{EN: "{1} or {2}", DE: "{1} oder {2}"},
+			dayFirst.Format(time.DateOnly), monthFirst.Format(time.DateOnly)))
+		return time.Time{}, false
+	}
+	return monthFirst, true
+}
+
+// mustParseDay is parseDay that reports a failure.
+func (n *Normalizer) mustParseDay(year, month, day part) (time.Time, bool) {
+	t, ok := n.parseDay(year, month, day)
+	if !ok {
+		if len(year.digits) == 2 {
+			year.value += 2000 // only the length of February hangs on it
+		}
+		return t, n.impossible(calendarDay{year.value, month.value, day.value})
+	}
+	return t, true
+}
+
+func (n *Normalizer) parseDay(year, month, day part) (time.Time, bool) {
+	text := n.spelled[:0]
+	if month.digits == nil {
+		text = append(append(append(append(text, day.digits...), ' '), time.Month(month.value).String()[:3]...), ' ')
+	} else {
+		text = append(append(append(append(text, month.digits...), '/'), day.digits...), '/')
+	}
+	n.spelled = append(text, year.digits...)
+	t, err := dateparse.ParseIn(string(n.spelled), time.UTC)
+	return t, err == nil
+}

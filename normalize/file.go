@@ -1,0 +1,170 @@
+package normalize
+
+import (
+	"bytes"
+	"encoding/xml"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/gabriel-vasile/mimetype"
+
+	"github.com/flyo-import/flyo-import/internal/httpx"
+	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+func (n *Normalizer) appendURL(dst, text []byte) []byte {
+	if isPlainURL(text) {
+		dst = append(append(append(dst, '"'), text...), '"')
+	} else if n.checkURL(string(text)) {
+		dst = jsonx.AppendQuote(dst, text)
+	} else {
+		return dst
+	}
+	if _, query, found := bytes.Cut(text, []byte("?")); found {
+		if name := expiryParameter(query); name != nil {
+			n.report(validate.FileExpiring.Because(validate.Text{EN: "it has the parameter {1}", DE: "sie hat den Parameter {1}"}, string(name)))
+		}
+	}
+	return dst
+}
+
+var plainInHost, plainInPath = func() (host, path [256]bool) {
+	for i := range host {
+		c := byte(i)
+		host[c] = isLetter(c) || isDigit(c) || c == '.' || c == '-'
+		path[c] = host[c] || strings.IndexByte("/_~?=&:,;+@!$'()*", c) >= 0
+	}
+	return host, path
+}()
+
+// isPlainURL spares the usual URL a parse. It may say no to a valid one.
+func isPlainURL(text []byte) bool {
+	rest, ok := bytes.CutPrefix(text, []byte("https://"))
+	if !ok {
+		return false
+	}
+	host, path, _ := bytes.Cut(rest, []byte("/"))
+	for _, c := range host {
+		ok = ok && plainInHost[c]
+	}
+	for _, c := range path {
+		ok = ok && plainInPath[c]
+	}
+	return ok && len(host) > 0
+}
+
+func (n *Normalizer) checkURL(text string) bool {
+	u, err := httpx.Parse(text)
+	if err != nil {
+		n.report(validate.FileURLInvalid.Because(whyNoURL(text)))
+		return false
+	}
+	if strings.ContainsFunc(text, func(r rune) bool { return r == ' ' || r >= utf8.RuneSelf }) {
+		p := validate.FileURLUnencoded.Because(validate.Text{EN: "not percent-encoded", DE: "nicht prozentkodiert"})
+		if trimmed := strings.TrimRightFunc(text, isSpace); trimmed != text {
+			p.Detail = validate.Text{EN: "it ends in a space", DE: "sie endet mit einem Leerzeichen"}
+		} else if !strings.Contains(u.String(), "//"+u.Host) {
+			p.Detail = validate.Text{EN: "write the host in Punycode (xn--…)", DE: "den Host in Punycode (xn--…) schreiben"}
+		} else {
+			p.Send = u.String()
+		}
+		n.report(p)
+	}
+	return true
+}
+
+func whyNoURL(text string) validate.Text {
+	lower := strings.ToLower(text)
+	switch {
+	case strings.TrimLeftFunc(text, isSpace) != text:
+		return validate.Text{EN: "it starts with a space", DE: "sie beginnt mit einem Leerzeichen"}
+	case strings.HasPrefix(lower, "data:"):
+		return validate.Text{EN: "a data: URL", DE: "eine data:-URL"}
+	case strings.HasPrefix(lower, "http://"), strings.HasPrefix(lower, "https://"):
+		return validate.Text{EN: "a bad host or port, a control character or a stray %", DE: "Host oder Port fehlerhaft, ein Steuerzeichen oder ein einzelnes %"}
+	case strings.Contains(text, "://"):
+		return validate.Text{EN: "the scheme is not http or https", DE: "das Schema ist nicht http oder https"}
+	case strings.HasPrefix(text, "//"):
+		return validate.Text{EN: "https: is missing", DE: "https: fehlt"}
+	}
+	return validate.Text{EN: "no scheme and host", DE: "ohne Schema und Host"}
+}
+
+// expiryParameter finds the parameter by which S3, Google Cloud Storage,
+// CloudFront, Azure, Akamai and their like limit a signed URL.
+func expiryParameter(query []byte) []byte {
+	var ifSigned []byte
+	signed := false
+	for pair := range bytes.SplitSeq(query, []byte("&")) {
+		name, value, _ := bytes.Cut(pair, []byte("="))
+		switch strings.ToLower(string(name)) {
+		case "x-amz-expires", "x-goog-expires", "x-oss-expires", "temp_url_expires", "expires", "expiry", "expiration", "expires_at":
+			return name
+		case "hdnts", "__token__":
+			if bytes.Contains(value, []byte("exp")) {
+				return name
+			}
+		case "se", "exp", "e", "policy":
+			ifSigned = name
+		case "sig", "signature", "hmac", "token", "st":
+			signed = true
+		}
+	}
+	if signed {
+		return ifSigned
+	}
+	return nil
+}
+
+// A Content is what a file is by its first bytes: a media type, or "" for an empty file.
+type Content string
+
+// Sniff judges a file by its start. A few kilobytes are enough.
+func Sniff(head []byte) Content {
+	if len(head) == 0 {
+		return ""
+	}
+	// mimetype takes an SVG behind a comment for HTML, and a page with an inline icon for SVG.
+	switch rootElement(head) {
+	case "svg":
+		return "image/svg+xml"
+	case "html":
+		return "text/html"
+	}
+	name, _, _ := strings.Cut(mimetype.Detect(head).String(), ";")
+	return Content(name)
+}
+
+func rootElement(head []byte) string {
+	head, _, _ = validate.BOM(head)
+	if !bytes.HasPrefix(jsonx.TrimLeft(head), []byte("<")) {
+		return ""
+	}
+	dec := xml.NewDecoder(bytes.NewReader(head))
+	dec.Strict = false
+	dec.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil } // the name sought is ASCII
+	for {
+		token, err := dec.RawToken()
+		if err != nil {
+			return ""
+		}
+		if start, ok := token.(xml.StartElement); ok {
+			return strings.ToLower(start.Name.Local)
+		}
+	}
+}
+
+// Check returns the problem of this content in a field of type [File] or [Image], if it has one.
+func (c Content) Check(t Type) (validate.Problem, bool) {
+	switch {
+	case c == "":
+		return validate.FileContent.Because(validate.Text{EN: "the file is empty", DE: "die Datei ist leer"}), true
+	case c == "text/html":
+		return validate.FileContent.Because(validate.Text{EN: "an HTML page", DE: "eine HTML-Seite"}), true
+	case t == Image && !strings.HasPrefix(string(c), "image/"):
+		return validate.FileContent.Because(validate.Text{EN: "{1}, not an image", DE: "{1}, kein Bild"}, string(c)), true
+	}
+	return validate.Problem{}, false
+}
