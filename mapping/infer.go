@@ -1,0 +1,84 @@
+package mapping
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/flyo-import/flyo-import/internal/jsonx"
+)
+
+// An Inference is a mapping guessed from a sample, with its evidence.
+type Inference struct {
+	// Mapping has no source_id if no single field can be one.
+	Mapping Mapping
+	Guessed bool // the id is filled and unique, but not named like one
+	Rows    int  // in the sample
+
+	Candidates  []Candidate                // for the id, the best first
+	Combination *Candidate                 // fields that are unique together, if the best one alone is not
+	Samples     map[string]json.RawMessage // a value of each field that has any, by name
+}
+
+// A Candidate is one or more fields that might identify a row.
+type Candidate struct {
+	From    []string
+	Named   bool // like an id
+	Filled  int  // rows with a value
+	Unique  int  // distinct values
+	Longest int  // in characters
+}
+
+// Infer guesses the id and the types.
+func (s *Survey) Infer() *Inference {
+	in := &Inference{Rows: s.rows, Samples: map[string]json.RawMessage{}}
+	fields := s.fields()
+	in.Candidates = s.candidates(fields)
+	var id string
+	if len(in.Candidates) > 0 && (in.Candidates[0].Named || in.Candidates[0].Unique == s.rows) {
+		id, in.Guessed = in.Candidates[0].From[0], !in.Candidates[0].Named
+		in.add(Field{Name: SourceID, From: []string{id}}, s.byPath[id])
+	}
+	if !slices.ContainsFunc(in.Candidates, func(c Candidate) bool { return c.Unique == s.rows }) {
+		in.Combination = s.combination(fields)
+	}
+	for _, o := range fields {
+		// A guessed id is content too, such as a title.
+		if o.path != id || in.Guessed {
+			in.add(Field{Name: in.freeName(o), From: []string{o.path}, Type: o.inferType()}, o)
+		}
+	}
+	return in
+}
+
+func (in *Inference) add(f Field, o *observed) {
+	in.Mapping.Fields = append(in.Mapping.Fields, f)
+	if i := slices.IndexFunc(o.values, func(v []byte) bool { return v != nil }); i >= 0 {
+		in.Samples[f.Name] = o.values[i]
+	}
+}
+
+// freeName keeps a top-level key as it is, so that findings speak the provider's words.
+func (in *Inference) freeName(o *observed) string {
+	keys := o.keys
+	if last := len(keys) - 1; last > 0 && keys[last] == "rendered" { // WordPress
+		keys = keys[:last]
+	}
+	base := strings.Join(keys, "_")
+	name := base
+	for n := 2; name == SourceID || slices.ContainsFunc(in.Mapping.Fields, func(f Field) bool { return f.Name == name }); n++ {
+		name = base + "_" + strconv.Itoa(n)
+	}
+	return name
+}
+
+// Mapper prepares the mapping, even without a source_id: its records then have no ID.
+func (in *Inference) Mapper() *Mapper { return compile(in.Mapping) }
+
+// Redact passes the samples' text through a function.
+func (in *Inference) Redact(redact func(string) string) {
+	for name, value := range in.Samples {
+		in.Samples[name] = jsonx.Rewrite(value, redact)
+	}
+}

@@ -1,0 +1,145 @@
+package mapping
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/normalize"
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+var (
+	imageNames = strings.Fields("image images img photo photos picture pictures thumbnail thumb logo avatar cover poster banner icon bild bilder foto fotos")
+	fileNames  = strings.Fields("file files attachment attachments download downloads pdf document documents datei dateien dokument anhang")
+	timeNames  = strings.Fields("at time timestamp ts date datetime start starts end ends begin created updated modified published expires from until datum zeit")
+
+	imageExtensions = strings.Fields(".jpg .jpeg .png .gif .webp .avif .svg .bmp .tif .tiff .heic .ico")
+	fileExtensions  = strings.Fields(".pdf .doc .docx .xls .xlsx .ppt .pptx .odt .ods .rtf .csv .zip .ics .gpx .epub .mp3 .mp4 .mov .wav .webm")
+
+	camelHump = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+	notWord   = regexp.MustCompile(`[^a-z0-9]+`)
+	// 1.2.10 could be a day in 2010, but is a version. A date has a long year or padded parts.
+	versionLike = regexp.MustCompile(`^(\d\.\d\d?|\d\d\.\d)\.\d\d$`)
+)
+
+func snakeCase(key string) string {
+	return strings.Trim(notWord.ReplaceAllString(strings.ToLower(camelHump.ReplaceAllString(key, "${1}_$2")), "_"), "_")
+}
+
+// namedLike reports whether a path has one of the names as a word.
+func namedLike(keys, names []string) bool {
+	return slices.ContainsFunc(strings.Split(snakeCase(strings.Join(keys, "_")), "_"), func(word string) bool { return slices.Contains(names, word) })
+}
+
+func isLink(text []byte) bool {
+	return bytes.HasPrefix(text, []byte("http://")) || bytes.HasPrefix(text, []byte("https://"))
+}
+
+func (o *observed) mostly(holds func(text []byte) bool) bool {
+	n := 0
+	for _, value := range o.values {
+		if value != nil && holds([]byte(jsonx.String(value))) {
+			n++
+		}
+	}
+	return 2*n > o.singles
+}
+
+// inferType gives a field the type that most of its values have.
+func (o *observed) inferType() normalize.Type {
+	if o.arrays > o.singles {
+		return normalize.Raw
+	}
+	v := voter{
+		image: namedLike(o.keys, imageNames), file: namedLike(o.keys, fileNames), time: namedLike(o.keys[len(o.keys)-1:], timeNames),
+		dates: normalize.Normalizer{Type: normalize.Datetime},
+	}
+	votes := map[normalize.Type]int{}
+	for _, value := range o.values {
+		if value != nil && !isContainer(value) {
+			votes[v.vote(value)]++
+		}
+	}
+	// Kinds that differ only in degree vote together, and are told apart afterwards.
+	families := [][]normalize.Type{{normalize.Datetime, normalize.Date}, {normalize.Image, normalize.File}, {normalize.Text, normalize.Textarea}, {normalize.Raw}}
+	total := func(family []normalize.Type) (n int) {
+		for _, t := range family {
+			n += votes[t]
+		}
+		return n
+	}
+	family := slices.MaxFunc(families, func(a, b []normalize.Type) int { return total(a) - total(b) })
+	switch {
+	case total(family) == 0:
+		return normalize.Text
+	case family[0] == normalize.Text && votes[normalize.Textarea] > 0:
+		return normalize.Textarea
+	case family[0] == normalize.Image && v.file && !v.image && votes[normalize.File] > 0:
+		return normalize.File // attachments are often pictures, and need not be
+	}
+	return slices.MaxFunc(family, func(a, b normalize.Type) int { return votes[a] - votes[b] })
+}
+
+// A voter names the type of single values of one field.
+type voter struct {
+	image, file, time bool // what the field's name suggests
+	dates             normalize.Normalizer
+	scratch           []byte
+}
+
+func (v *voter) vote(value []byte) normalize.Type {
+	text := strings.TrimSpace(jsonx.String(value))
+	if number, err := strconv.ParseFloat(text, 64); err == nil {
+		// Seconds or milliseconds from 1990 to 2100. Only the name tells them from any other large number.
+		if v.time && (6e8 < number && number < 41e8 || 6e11 < number && number < 41e11) {
+			return normalize.Datetime
+		}
+		if v.time && len(text) == 8 && v.reads(value, validate.TimestampSuspect) {
+			return normalize.Date
+		}
+		if value[0] == '"' {
+			return normalize.Text
+		}
+	}
+	link, extension := isLink([]byte(text)), ""
+	if location, _, _ := strings.Cut(text, "?"); !link || strings.Count(location, "/") > 2 { // example.mov is a host
+		extension = strings.ToLower(path.Ext(location))
+	}
+	// A path or file name counts where the field's name agrees, so that it becomes a finding.
+	switch {
+	case value[0] != '"':
+		return normalize.Raw
+	case slices.Contains(imageExtensions, extension) && (link || v.image && !strings.Contains(text, " ")):
+		return normalize.Image
+	case slices.Contains(fileExtensions, extension) && (link || v.file && strings.HasPrefix(text, "/")):
+		return normalize.File
+	case link && v.image, strings.HasPrefix(text, "data:image/"):
+		return normalize.Image
+	case link && v.file:
+		return normalize.File
+	case link:
+		return normalize.Raw
+	case len(text) > 255 || strings.Contains(text, "\n") || strings.Contains(text, "</p>") || strings.Contains(text, "<br"):
+		return normalize.Textarea
+	case versionLike.MatchString(text) && !v.time || !v.reads(value, nil):
+		return normalize.Text
+	case strings.Contains(text, ":") || len(text) > 8 && text[8] == 'T':
+		return normalize.Datetime
+	}
+	return normalize.Date
+}
+
+// reads reports whether a value is a date at all, and breaks the rule if one is given.
+func (v *voter) reads(value []byte, rule *validate.Rule) bool {
+	var problems []validate.Problem
+	v.scratch, problems = v.dates.Append(v.scratch[:0], value)
+	breaks := func(rule *validate.Rule) bool {
+		return slices.ContainsFunc(problems, func(p validate.Problem) bool { return p.Rule == rule })
+	}
+	return !breaks(validate.DateInvalid) && (rule == nil || breaks(rule))
+}

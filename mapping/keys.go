@@ -1,0 +1,92 @@
+package mapping
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/internal/suggest"
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+// How much of the first page is searched for the path that was meant.
+const (
+	suggestRows  = 20
+	suggestPaths = 2000
+)
+
+// A keyWatch follows which mapped keys the feed has, and where they first turn up.
+type keyWatch struct {
+	started bool
+	first   []span   // the feed's first row
+	paths   []string // what the first rows have
+}
+
+func (w *keyWatch) sample(body []byte) {
+	if w.started {
+		return
+	}
+	seen := map[string]bool{}
+	var walk func(prefix string, value []byte, levels int)
+	walk = func(prefix string, value []byte, levels int) {
+		for key, member := range jsonx.Members(value) {
+			path := prefix + jsonx.EscapeKey(key)
+			if !seen[path] && len(w.paths) < suggestPaths {
+				seen[path] = true
+				w.paths = append(w.paths, path)
+			}
+			if levels > 1 && isContainer(member) {
+				walk(path+".", member, levels-1)
+			}
+			if value[0] == '[' {
+				return
+			}
+		}
+	}
+	rows := 0
+	for _, row := range jsonx.Members(body) {
+		if walk("", row, 4); rows == suggestRows {
+			return
+		}
+		rows++
+	}
+}
+
+func (m *Mapper) watchKeys(row []span) {
+	if !m.keys.started {
+		m.keys.started, m.keys.first = true, slices.Clone(row)
+	}
+	for i := range m.Columns {
+		late := false
+		for k := range m.Columns[i].sources {
+			from := &m.Columns[i].sources[k]
+			from.seen = from.seen || row[from.leaf.slot].end != 0
+			if !late && m.keys.first[from.top.slot].end == 0 && row[from.top.slot].end != 0 {
+				late = true
+				m.record.Problems = append(m.record.Problems, Problem{validate.ColumnLate.Because(
+					validate.Text{EN: `the first row has no "{1}"`, DE: `die erste Zeile hat kein "{1}"`}, from.top.key), i})
+			}
+		}
+	}
+}
+
+// Absent returns a problem for each column with a path that no row so far had.
+func (m *Mapper) Absent() []Problem {
+	var problems []Problem
+	for i, column := range m.Columns {
+		k := slices.IndexFunc(column.sources, func(from source) bool { return !from.seen })
+		if k < 0 {
+			continue
+		}
+		path := column.From[k]
+		p := validate.FieldAbsent.Because(validate.Text{EN: `no row has "{1}"`, DE: `keine Zeile hat "{1}"`}, path)
+		// The path's own ancestors are near it, and no help.
+		candidates := slices.DeleteFunc(slices.Clone(m.keys.paths), func(c string) bool { return strings.HasPrefix(path, c+".") })
+		if nearest := suggest.Nearest(path, candidates); nearest != "" {
+			p.Detail = validate.Text{EN: `no row has "{1}"; did you mean "{2}"?`, DE: `keine Zeile hat "{1}"; ist "{2}" gemeint?`}.With(path, nearest)
+			p.Fix = new(validate.Text{EN: `map "{2}", or send the key "{1}"`, DE: `"{2}" mappen oder den Schlüssel "{1}" senden`}.With(path, nearest))
+		}
+		problems = append(problems, Problem{p, i})
+	}
+	return problems
+}

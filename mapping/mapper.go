@@ -1,0 +1,231 @@
+package mapping
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/normalize"
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+// A Record is a source row under a mapping. It and all that it points to are
+// reused for the next row.
+type Record struct {
+	ID []byte // empty if the row has no usable one
+	// Data is a JSON object of all fields but source_id, sorted by name, so equal
+	// records have equal bytes. A value that cannot be read is null in it.
+	Data     []byte
+	Problems []Problem
+
+	sent   [][]byte // by column
+	stored []span   // by column, in Data
+}
+
+// A Problem is one that a field of a record has.
+type Problem struct {
+	validate.Problem
+	Column int // index into [Mapper.Columns]
+}
+
+// Sent returns a column's JSON as the provider sent it, or nothing if it was absent.
+func (r *Record) Sent(column int) []byte { return r.sent[column] }
+
+// Stored returns a column's JSON in Data, and nothing for source_id.
+func (r *Record) Stored(column int) []byte {
+	return r.Data[r.stored[column].start:r.stored[column].end]
+}
+
+// A Column is a field with its defaults filled in.
+type Column struct {
+	Field
+	Path string // the paths as one phrase, for findings
+
+	normalizer normalize.Normalizer
+	label      string // "name":
+	fallback   []byte
+	sources    []source
+	joined     []byte
+}
+
+// A source is one path of a column.
+type source struct {
+	top, leaf *node
+	seen      bool
+}
+
+// A Mapper turns pages into records. It follows one read of one feed, in one goroutine.
+type Mapper struct {
+	Columns []Column // in the mapping's order
+	ID      int      // the column of source_id; -1 if inference found none
+
+	byName  []int // the other columns
+	scanner scanner
+	record  Record
+	scratch []byte
+	keys    keyWatch
+}
+
+// New checks a mapping and prepares it.
+func New(m Mapping) (*Mapper, error) {
+	if err := m.check(); err != nil {
+		return nil, err
+	}
+	return compile(m), nil
+}
+
+func compile(m Mapping) *Mapper {
+	mapper := &Mapper{ID: -1, record: Record{sent: make([][]byte, len(m.Fields)), stored: make([]span, len(m.Fields))}}
+	for i, f := range m.Fields {
+		f.From, f.Type = f.Paths(), f.kind()
+		if f.Join == nil {
+			f.Join = new(" ")
+		}
+		column := Column{Field: f, Path: strings.Join(f.From, " + "), normalizer: f.normalizer(m.Zone), label: string(jsonx.Quote(f.Name)) + ":"}
+		column.fallback, _ = f.storedDefault(m.Zone)
+		for _, path := range f.From {
+			keys, _ := splitPath(path)
+			top, leaf := mapper.scanner.add(keys)
+			column.sources = append(column.sources, source{top: top, leaf: leaf})
+		}
+		mapper.Columns = append(mapper.Columns, column)
+		if f.Name == SourceID {
+			mapper.ID = i
+		} else {
+			mapper.byName = append(mapper.byName, i)
+		}
+	}
+	slices.SortFunc(mapper.byName, func(a, b int) int { return strings.Compare(m.Fields[a].Name, m.Fields[b].Name) })
+	return mapper
+}
+
+// Scan checks that body is a JSON array of objects; [validate.Diagnose] says
+// why it is not. The page is good until the next call.
+func (m *Mapper) Scan(body []byte) (Page, bool) { return m.scanner.page(body) }
+
+// Records yields the rows of the page scanned last, numbered from 1.
+func (m *Mapper) Records(page Page) iter.Seq2[int, *Record] {
+	return func(yield func(int, *Record) bool) {
+		m.keys.sample(page.body)
+		number := 0
+		page.each(func(row []span) bool {
+			number++
+			m.fill(page.body, row)
+			return yield(number, &m.record)
+		})
+	}
+}
+
+func (m *Mapper) fill(body []byte, row []span) {
+	r := &m.record
+	r.Problems = r.Problems[:0]
+	m.watchKeys(row)
+	if m.ID >= 0 {
+		m.fillID(body, row)
+	}
+	r.Data = append(r.Data[:0], '{')
+	for n, i := range m.byName {
+		if n > 0 {
+			r.Data = append(r.Data, ',')
+		}
+		r.sent[i], _ = m.gather(&m.Columns[i], body, row)
+		m.appendValue(i)
+	}
+	r.Data = append(r.Data, '}')
+}
+
+func (m *Mapper) appendValue(i int) {
+	r, column := &m.record, &m.Columns[i]
+	r.Data = append(r.Data, column.label...)
+	start := len(r.Data)
+	var problems []validate.Problem
+	r.Data, problems = column.normalizer.Append(r.Data, r.sent[i])
+	for k := range problems {
+		r.Problems = append(r.Problems, Problem{problems[k], i})
+	}
+	if len(r.Data) == start {
+		r.Data = append(r.Data, jsonx.Null...)
+	} else if r.Data[start] == 'n' {
+		r.Data = append(r.Data[:start], column.fallback...)
+		if column.Required && r.Data[start] == 'n' {
+			r.Problems = append(r.Problems, Problem{validate.RequiredEmpty.Because(whyEmpty(r.sent[i])), i})
+		}
+	}
+	r.stored[i] = span{uint32(start), uint32(len(r.Data))}
+}
+
+// gather returns a column's JSON. The single values of several paths become one
+// string, of which blank ones are no part. gap is the first of those, or -1.
+func (m *Mapper) gather(column *Column, body []byte, row []span) (value []byte, gap int) {
+	if len(column.sources) == 1 {
+		at := row[column.sources[0].leaf.slot]
+		return body[at.start:at.end], -1
+	}
+	text, gap := column.joined[:0], -1
+	for i, from := range column.sources {
+		at := row[from.leaf.slot]
+		part := body[at.start:at.end]
+		if isContainer(part) {
+			return part, -1
+		}
+		if m.isBlank(part) {
+			if gap < 0 {
+				gap = i
+			}
+			continue
+		}
+		if len(text) > 0 {
+			text = append(text, *column.Join...)
+		}
+		text = append(text, jsonx.Text(part, &m.scratch)...)
+	}
+	if len(text) == 0 {
+		return nil, gap
+	}
+	column.joined = jsonx.AppendQuote(text, text)
+	return column.joined[len(text):], gap
+}
+
+func (m *Mapper) fillID(body []byte, row []span) {
+	r, column := &m.record, &m.Columns[m.ID]
+	value, gap := m.gather(column, body, row)
+	r.sent[m.ID], r.ID = value, r.ID[:0]
+	var p validate.Problem
+	switch {
+	case gap >= 0:
+		p = validate.SourceIDMissing.Because(validate.Text{EN: "its part {1} is blank", DE: "ihr Teil {1} ist leer"}, column.From[gap])
+	case m.isBlank(value):
+		p = validate.SourceIDMissing.Because(whyEmpty(value))
+	case isContainer(value) || value[0] == 't' || value[0] == 'f':
+		p = validate.ValueType.Because(validate.Text{EN: "an id is a string or a number", DE: "eine ID ist ein String oder eine Zahl"})
+	case column.Hash:
+		sum := sha256.Sum256(jsonx.Text(value, &m.scratch))
+		r.ID = hex.AppendEncode(r.ID, sum[:16])
+		return
+	default:
+		r.ID = append(r.ID, jsonx.Text(value, &m.scratch)...)
+		return
+	}
+	r.Problems = append(r.Problems, Problem{p, m.ID})
+}
+
+func isContainer(value []byte) bool { return len(value) > 0 && (value[0] == '{' || value[0] == '[') }
+
+func (m *Mapper) isBlank(value []byte) bool {
+	return len(value) == 0 || value[0] == 'n' || normalize.Blank(jsonx.Text(value, &m.scratch))
+}
+
+func whyEmpty(value []byte) validate.Text {
+	switch {
+	case len(value) == 0:
+		return validate.Text{EN: "the key is absent", DE: "der Schlüssel fehlt"}
+	case value[0] == 'n':
+		return validate.Text{EN: "it is null", DE: "der Wert ist null"}
+	case normalize.Blank([]byte(jsonx.String(value))):
+		return validate.Text{EN: "it is blank", DE: "der Wert ist leer"}
+	}
+	return validate.Text{EN: "it is blank once tags are removed", DE: "der Wert ist nach dem Entfernen der Tags leer"}
+}
