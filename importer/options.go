@@ -1,0 +1,85 @@
+package importer
+
+import (
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/flyo-import/flyo-import/mapping"
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+// Options steer one run. Start from [DefaultOptions]: a zero here means zero.
+type Options struct {
+	validate.Settings
+	Feed    string            // the name in the report
+	Mapping mapping.Mapping   // without fields, Lint infers them
+	FailOn  validate.Severity // the least that makes a report not OK; Off for nothing
+	Files   FileCheck
+
+	Twice        bool    // Lint reads the source again, to see that ids and values stay
+	AllOrNothing bool    // store nothing if there is any error
+	Prune        bool    // delete stored rows that a complete read no longer has
+	PruneLimit   float64 // unless they are over this percentage of the stored rows
+
+	Timeout      time.Duration // for each request, body included
+	Retries      int
+	MaxPageSize  int64          // in bytes, after decompression
+	AllowPrivate bool           // follow the provider's URLs to any private address
+	RootCAs      *x509.CertPool // nil means the system's
+	Credentials  []Credential
+	Secrets      []string // further values to keep out of reports and logs
+
+	Log      *slog.Logger   // gets every request at debug level
+	Progress func(Progress) // called as the run goes on, never concurrently
+}
+
+// DefaultOptions returns the defaults of the command line.
+func DefaultOptions() Options {
+	return Options{
+		Settings: validate.Settings{Lang: validate.English, Examples: 10},
+		FailOn:   validate.Error, Files: Probe, PruneLimit: 25,
+		Timeout: 30 * time.Second, Retries: 2, MaxPageSize: 256 << 20,
+	}
+}
+
+// A FileCheck is how far file and image URLs are followed.
+type FileCheck string
+
+// The form of a URL is checked in any case.
+const (
+	Probe    FileCheck = "probe" // get the first bytes
+	Download FileCheck = "download"
+	Skip     FileCheck = "skip"
+)
+
+// A Credential is a URL that the user configured. Requests to its origin, and
+// to no other, carry its header, and its host may be a private one.
+type Credential struct {
+	URL    string
+	Masked string // URL with *** for its secret parts; needed for those not named like one
+	Header http.Header
+}
+
+// Progress counts what a run has done so far.
+type Progress struct {
+	Pages, Rows         int
+	Files, FilesChecked int // distinct URLs
+}
+
+func (o Options) mapped() bool { return len(o.Mapping.Fields) > 0 }
+
+func (o Options) check() error {
+	switch {
+	case o.Timeout <= 0 || o.MaxPageSize <= 0:
+		return errors.New("the options need a Timeout and a MaxPageSize; start from DefaultOptions")
+	case o.Files != Probe && o.Files != Download && o.Files != Skip:
+		return fmt.Errorf("unknown file check %q", o.Files)
+	case o.FailOn != validate.Error && o.FailOn != validate.Warning && o.FailOn != validate.Off:
+		return fmt.Errorf("unknown severity %q to fail on", o.FailOn)
+	}
+	return nil
+}

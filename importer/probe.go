@@ -1,0 +1,59 @@
+package importer
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/flyo-import/flyo-import/internal/httpx"
+	"github.com/flyo-import/flyo-import/normalize"
+)
+
+const (
+	sniffBytes  = 16 << 10 // room for the licence that may stand before an <svg>
+	maxFileSize = 1 << 30
+)
+
+// inspect finds out what is behind a URL. It uses GET, as Flyo does: signed
+// URLs and many CDNs refuse a HEAD.
+func inspect(ctx context.Context, client *httpx.Client, url string, check FileCheck) (normalize.Content, error) {
+	target, err := httpx.Parse(url)
+	if err != nil {
+		return "", err
+	}
+	var content normalize.Content
+	read := func(r *http.Response) (err error) {
+		content, err = sniff(r, check)
+		return err
+	}
+	request := httpx.Request{URL: target, Queued: true, Header: http.Header{"Accept": {"*/*"}}}
+	if check == Probe {
+		// A server that honours the range keeps the connection usable. Any other is hung up on.
+		request.Header.Set("Range", "bytes=0-"+strconv.Itoa(sniffBytes-1))
+	}
+	_, err = client.Do(ctx, request, read)
+	if failure, ok := errors.AsType[*httpx.Error](err); ok && failure.Status == http.StatusRequestedRangeNotSatisfiable && check == Probe {
+		request.Header.Del("Range")
+		_, err = client.Do(ctx, request, read)
+	}
+	return content, err
+}
+
+func sniff(r *http.Response, check FileCheck) (normalize.Content, error) {
+	tooLarge := &httpx.Error{Cause: httpx.TooLarge, Limit: maxFileSize}
+	_, total, _ := strings.Cut(r.Header.Get("Content-Range"), "/")
+	if size, _ := strconv.ParseInt(total, 10, 64); max(size, r.ContentLength) > maxFileSize {
+		return "", tooLarge
+	}
+	head, err := io.ReadAll(io.LimitReader(r.Body, sniffBytes))
+	if err == nil && check == Download {
+		var rest int64
+		if rest, err = io.Copy(io.Discard, io.LimitReader(r.Body, maxFileSize)); int64(len(head))+rest > maxFileSize {
+			err = tooLarge
+		}
+	}
+	return normalize.Sniff(head), err
+}

@@ -1,0 +1,115 @@
+package importer
+
+import (
+	"encoding/json"
+
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+// A Report is the result of a run. Its JSON is the report format, version 1.
+// The same input gives the same report, so it holds no times.
+type Report struct {
+	Version  int                `json:"version"`
+	Command  string             `json:"command"`
+	Feed     string             `json:"feed"`
+	OK       bool               `json:"ok"` // no finding reaches FailOn
+	Lang     validate.Lang      `json:"lang"`
+	FailOn   validate.Severity  `json:"fail_on"`
+	Files    FileCheck          `json:"files"`
+	Source   SourceSummary      `json:"source"`
+	Mapping  MappingSummary     `json:"mapping"`
+	Rows     RowCounts          `json:"rows"`
+	Diff     *DiffCounts        `json:"diff,omitzero"`    // nil for lint
+	Changes  []Change           `json:"changes,omitzero"` // nil for lint; up to Examples for each action
+	Findings []validate.Finding `json:"findings"`
+	Contract []validate.Verdict `json:"contract"`
+	Preview  []PreviewRow       `json:"preview"` // the first few rows
+}
+
+// A SourceSummary says how far the source was read.
+type SourceSummary struct {
+	URL            string `json:"url"`
+	Pages          int    `json:"pages"` // those whose rows were taken
+	Stop           Stop   `json:"stop"`
+	Complete       bool   `json:"complete"`
+	AdvertisedRows *int   `json:"advertised_rows"`
+}
+
+// A MappingSummary is the mapping that was used.
+type MappingSummary struct {
+	Inferred  bool           `json:"inferred"`
+	IDGuessed bool           `json:"id_guessed,omitempty"` // no field was named like an id
+	Timezone  string         `json:"timezone,omitempty"`
+	Fields    []FieldSummary `json:"fields"`
+}
+
+// A FieldSummary is one field of a mapping. The type of source_id is "id".
+type FieldSummary struct {
+	Name     string          `json:"name"`
+	From     []string        `json:"from"`
+	Type     string          `json:"type"`
+	Join     *string         `json:"join,omitempty"`
+	Hash     bool            `json:"hash,omitempty"`
+	Required bool            `json:"required,omitempty"`
+	DayFirst *bool           `json:"day_first,omitempty"`
+	Default  json.RawMessage `json:"default,omitempty"`
+}
+
+// RowCounts split the rows that were read.
+type RowCounts struct {
+	Read    int `json:"read"`
+	Valid   int `json:"valid"`
+	Invalid int `json:"invalid"`
+}
+
+// DiffCounts split the valid rows, and count the stored ones that the source no longer has.
+type DiffCounts struct {
+	Insert         int  `json:"insert"`
+	Update         int  `json:"update"`
+	Unchanged      int  `json:"unchanged"`
+	Missing        int  `json:"missing"` // 0 unless the read was complete
+	Pruned         int  `json:"pruned"`  // the missing rows that are deleted, or would be
+	Applied        bool `json:"applied"`
+	MappingChanged bool `json:"mapping_changed"` // since the last import
+}
+
+// An Action is what happens to one row.
+type Action string
+
+// A missing row is kept. When it is pruned, its action is Delete.
+const (
+	Insert    Action = "insert"
+	Update    Action = "update"
+	Unchanged Action = "unchanged"
+	Missing   Action = "missing"
+	Delete    Action = "delete"
+)
+
+// A Change is one row of the diff.
+type Change struct {
+	Action   Action                 `json:"action"`
+	SourceID string                 `json:"source_id"`
+	Fields   map[string]FieldChange `json:"fields"` // for an update, only those that differ
+}
+
+// A FieldChange holds two stored values as JSON.
+type FieldChange struct {
+	Old json.RawMessage `json:"old"`
+	New json.RawMessage `json:"new"`
+}
+
+// A PreviewRow shows a row as it was sent beside what would be stored.
+type PreviewRow struct {
+	Page     int            `json:"page"`
+	Row      int            `json:"row"`
+	SourceID string         `json:"source_id,omitempty"`
+	Valid    bool           `json:"valid"`
+	Fields   []PreviewField `json:"fields"`
+}
+
+// A PreviewField holds two values as JSON, cut if they are long.
+type PreviewField struct {
+	Name   string          `json:"name"`
+	Sent   json.RawMessage `json:"sent,omitempty"` // nil if absent
+	Stored json.RawMessage `json:"stored"`
+}

@@ -1,0 +1,193 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/flyo-import/flyo-import/internal/httpx"
+	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/mapping"
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+// A run is one lint, diff or import. All of it happens in the caller's
+// goroutine, in the feed's order; only requests run beside it. That is why a
+// report does not depend on scheduling.
+type run struct {
+	ctx      context.Context
+	cancel   context.CancelFunc
+	source   Source
+	options  Options
+	client   *httpx.Client
+	redactor *httpx.Redactor
+	findings *validate.Collector
+	report   Report
+	intake   Intake
+
+	rows    *mapping.Mapper // nil until one is inferred
+	mapping MappingSummary
+	ids     validate.IDs
+	unnamed int // rows without a usable id
+	files   fileChecks
+	diff    *differ    // nil for lint
+	twice   *stability // nil unless asked for
+
+	problems []validate.Problem // reused
+	shown    Progress
+}
+
+// A consumer gets the pages of one read.
+type consumer interface {
+	mapper() *mapping.Mapper
+	consume(Page, mapping.Page) error
+}
+
+func newRun(ctx context.Context, command string, source Source, options Options) (*run, error) {
+	if err := options.check(); err != nil {
+		return nil, err
+	}
+	about := source.Describe()
+	r := &run{source: source, options: options, mapping: MappingSummary{Inferred: !options.mapped(), Fields: []FieldSummary{}}}
+	r.connect(append(slices.Clone(options.Credentials), Credential{URL: about.Location, Header: about.Header}))
+	r.report = Report{
+		Version: 1, Command: command, Feed: options.Feed, Lang: cmp.Or(options.Lang, validate.English), FailOn: options.FailOn, Files: options.Files,
+		Source: SourceSummary{URL: r.redactor.URL(about.Location)}, Preview: []PreviewRow{},
+	}
+	r.intake = Intake{run: r, consumer: r}
+	var err error
+	if r.findings, err = validate.NewCollector(options.Settings, r.redactor.Text); err != nil {
+		return nil, err
+	}
+	if options.mapped() {
+		mapper, err := mapping.New(options.Mapping)
+		if err != nil {
+			return nil, err
+		}
+		r.use(mapper)
+	}
+	if options.Mapping.Zone != nil {
+		r.mapping.Timezone = options.Mapping.Zone.String()
+	}
+	r.ctx, r.cancel = context.WithCancel(ctx)
+	return r, nil
+}
+
+func (r *run) connect(credentials []Credential) {
+	r.redactor = &httpx.Redactor{}
+	for _, secret := range r.options.Secrets {
+		r.redactor.Secret(secret)
+	}
+	var scopes []httpx.Scope
+	for _, c := range credentials {
+		r.redactor.Configured(c.URL, c.Masked)
+		r.redactor.Header(c.Header)
+		if u, err := httpx.Parse(c.URL); err == nil {
+			scopes = append(scopes, httpx.Scope{URL: u, Header: c.Header})
+		}
+	}
+	r.client = httpx.New(httpx.Config{
+		Timeout: r.options.Timeout, Retries: r.options.Retries, AllowPrivate: r.options.AllowPrivate, RootCAs: r.options.RootCAs,
+		Scopes: scopes, Redactor: r.redactor, Log: r.options.Log,
+	})
+}
+
+func (r *run) use(mapper *mapping.Mapper) {
+	r.rows = mapper
+	for i, column := range mapper.Columns {
+		field := FieldSummary{
+			Name: column.Name, From: column.From, Type: string(column.Type), Hash: column.Hash,
+			Required: column.Required, DayFirst: column.DayFirst, Default: jsonx.Rewrite(column.Default, r.redactor.Text),
+		}
+		if len(column.From) > 1 {
+			field.Join = column.Join
+		}
+		if i == mapper.ID {
+			field.Type = "id"
+		}
+		r.mapping.Fields = append(r.mapping.Fields, field)
+		if clauseOf(column) == validate.ClauseFiles && r.options.Files != Skip {
+			r.files.columns = append(r.files.columns, i)
+		}
+	}
+}
+
+func (r *run) close() {
+	r.cancel()
+	r.files.running.Wait()
+	r.client.Close()
+	if r.diff != nil {
+		r.diff.writes.Close()
+	}
+	if r.twice != nil {
+		r.twice.close()
+	}
+}
+
+// read takes the source through the pipeline, and makes the feed-wide checks.
+func (r *run) read() error {
+	var sample *sampler
+	if r.rows == nil {
+		sample = newSampler(r)
+		r.intake.consumer = sample
+	}
+	stop, err := r.source.Read(r.ctx, &r.intake)
+	if err == nil && sample != nil {
+		err = sample.flush()
+	}
+	if err == nil {
+		err = r.settleWaiting(true)
+	}
+	if err != nil {
+		return err
+	}
+	r.report.Source.Stop = stop
+	if r.intake.rows > 0 {
+		r.checkFeed()
+	}
+	return r.ctx.Err()
+}
+
+func (r *run) checkFeed() {
+	for _, p := range r.rows.Absent() {
+		column := r.rows.Columns[p.Column]
+		r.findings.Add(&p.Problem, &validate.Place{Field: column.Name, Path: column.Path, Rows: r.intake.rows})
+	}
+	if r.rows.ID < 0 {
+		p := validate.SourceIDUnmapped.Because(validate.Text{EN: "no field is filled and unique", DE: "kein Feld ist gefüllt und eindeutig"})
+		r.findings.Add(&p, &validate.Place{Field: mapping.SourceID, Rows: r.intake.rows})
+	}
+	r.findings.Checked(validate.ClauseSourceID)
+	for _, column := range r.rows.Columns {
+		if clause := clauseOf(column); clause != validate.ClauseFiles { // that one takes a request
+			r.findings.Checked(clause)
+		}
+	}
+}
+
+// withheld reports whether an import stores nothing.
+func (r *run) withheld() bool {
+	return r.intake.rows == 0 || r.options.AllOrNothing &&
+		slices.ContainsFunc(r.findings.Findings(), func(f validate.Finding) bool { return f.Severity == validate.Error })
+}
+
+func (r *run) finish() *Report {
+	report := r.report
+	report.Source.Pages, report.Source.Complete, report.Source.AdvertisedRows = r.intake.pages, !r.intake.incomplete, r.intake.advertised
+	report.Rows.Read, report.Mapping = r.intake.rows, r.mapping
+	report.Findings, report.Contract = r.findings.Findings(), r.findings.Contract()
+	report.OK = !slices.ContainsFunc(report.Findings, func(f validate.Finding) bool { return f.Reaches(r.options.FailOn) })
+	return &report
+}
+
+// progress tells the listener where the run is. in is nil when only files have moved.
+func (r *run) progress(in *Intake) {
+	if r.options.Progress == nil {
+		return
+	}
+	if in != nil {
+		r.shown.Pages, r.shown.Rows = in.pages, in.rows
+	}
+	r.shown.Files, r.shown.FilesChecked = len(r.files.probes), int(r.files.done.Load())
+	r.options.Progress(r.shown)
+}

@@ -1,0 +1,46 @@
+package importer
+
+import (
+	"context"
+	"io"
+	"io/fs"
+
+	"github.com/flyo-import/flyo-import/internal/httpx"
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+// A Sample is one saved page. The contract's clauses about HTTP are not checked.
+type Sample struct {
+	Name string
+	Open func() (io.ReadCloser, error) // called once for each read
+}
+
+// Describe implements [Source].
+func (s Sample) Describe() Description { return Description{Location: s.Name} }
+
+// Read implements [Source].
+func (s Sample) Read(_ context.Context, in *Intake) (Stop, error) {
+	file, err := s.Open()
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	size := int64(-1)
+	if file, ok := file.(fs.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			size = info.Size()
+		}
+	}
+	page := Page{Number: 1}
+	if page.Body, err = httpx.ReadAll(nil, file, size, in.run.options.MaxPageSize); err != nil {
+		if p, ok := validate.Request(validate.RequestFailed, err); ok {
+			in.Fail(p, page)
+			return StopInvalidPage, nil
+		}
+		return "", err
+	}
+	if _, ok, err := in.Take(page); !ok || err != nil {
+		return StopInvalidPage, err
+	}
+	return StopLastPage, nil
+}

@@ -1,0 +1,147 @@
+package importer
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+	"strconv"
+
+	"github.com/flyo-import/flyo-import/internal/idset"
+	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/internal/spool"
+	"github.com/flyo-import/flyo-import/mapping"
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+// stability compares two reads of a source. Both go to disk, where sorting
+// brings the two versions of a row together.
+type stability struct {
+	run     *run
+	rows    spool.Spool // by id and read
+	changed spool.Spool // by place in the second read
+	second  idset.Set[struct{}]
+	urls    map[int]string
+	// The contents that only the first read had under their id, and the last such id.
+	vanished idset.Set[int]
+	oldIDs   idset.Set[struct{}]
+	kept     int // ids in both reads
+}
+
+const placeSize = 8
+
+func (s *stability) close() {
+	s.rows.Close()
+	s.changed.Close()
+}
+
+// keep notes a row of read 1 or 2. The length before the id keeps the two versions next to each other.
+func (s *stability) keep(read byte, page, row int, record *mapping.Record) error {
+	key := append(append(binary.BigEndian.AppendUint32(nil, uint32(len(record.ID))), record.ID...), read)
+	place := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, uint32(page)), uint32(row))
+	return s.rows.Add(key, place, record.Data)
+}
+
+func (s *stability) mapper() *mapping.Mapper { return s.run.rows }
+
+func (s *stability) consume(page Page, scanned mapping.Page) error {
+	s.urls[page.Number] = page.URL
+	for number, record := range s.run.rows.Records(scanned) {
+		if _, first := s.second.Add(record.ID); first && len(record.ID) > 0 {
+			if err := s.keep(2, page.Number, number, record); err != nil {
+				return err
+			}
+		}
+	}
+	return s.run.ctx.Err()
+}
+
+func (r *run) readAgain() error {
+	if r.intake.rows == 0 || r.rows.ID < 0 {
+		return nil
+	}
+	s := r.twice
+	s.run, s.urls = r, map[int]string{}
+	if _, err := r.source.Read(r.ctx, &Intake{run: r, consumer: s, repeat: true}); err != nil {
+		return err
+	}
+	if err := s.pair(); err != nil {
+		return err
+	}
+	return s.changed.Each(s.report)
+}
+
+// pair sorts the rows into those that stayed, changed, vanished or appeared.
+func (s *stability) pair() error {
+	var id, before []byte // of a first version that waits for its second
+	vanish := func() {
+		if len(before) > 0 {
+			content := s.content(before)
+			n, _ := s.vanished.Add(content[:])
+			*s.vanished.Value(n), _ = s.oldIDs.Add(id)
+		}
+		before = before[:0]
+	}
+	err := s.rows.Each(func(e spool.Entry) error {
+		entryID, read, data := e.Key[4:len(e.Key)-1], e.Key[len(e.Key)-1], e.Value[placeSize:]
+		if !bytes.Equal(entryID, id) {
+			vanish()
+		}
+		id = append(id[:0], entryID...)
+		if read == 1 {
+			before = append(before, data...)
+			return nil
+		}
+		old := before
+		if before = before[:0]; len(old) > 0 {
+			s.kept++
+		}
+		if bytes.Equal(old, data) {
+			return nil
+		}
+		// Neither JSON holds a raw line break.
+		return s.changed.Add(e.Value[:placeSize], old, []byte("\n"), data, []byte("\n"), id)
+	})
+	vanish()
+	return err
+}
+
+// content stands for a row apart from its id, which may be mapped as a field too.
+func (s *stability) content(data []byte) Digest {
+	m, fields := s.run.rows, jsonx.Object(data)
+	var kept []byte
+	for _, column := range m.Columns {
+		if !slices.ContainsFunc(column.From, func(path string) bool { return slices.Contains(m.Columns[m.ID].From, path) }) {
+			kept = append(append(kept, fields[column.Name]...), ',')
+		}
+	}
+	return digestOf(kept)
+}
+
+func (s *stability) report(e spool.Entry) error {
+	r, parts := s.run, bytes.SplitN(e.Value, []byte("\n"), 3)
+	before, after, id := parts[0], parts[1], parts[2]
+	page := int(binary.BigEndian.Uint32(e.Key))
+	at := &row{at: validate.Place{Page: page, URL: s.urls[page], Row: int(binary.BigEndian.Uint32(e.Key[4:])), ID: id}}
+
+	if len(before) > 0 {
+		fields := changedFields(before, after)
+		for i, column := range r.rows.Columns {
+			if field, changed := fields[column.Name]; changed {
+				r.flag(at, new(validate.FieldUnstable.Because(validate.Text{EN: "was {1}", DE: "war {1}"}, string(field.Old))), i, field.New)
+			}
+		}
+		return nil
+	}
+	content := s.content(after)
+	var p validate.Problem
+	if n, found := s.vanished.Find(content[:]); found {
+		p = validate.SourceIDUnstable.Because(validate.Text{EN: `the same row was "{1}"`, DE: `dieselbe Zeile war "{1}"`}, string(s.oldIDs.Key(*s.vanished.Value(n))))
+	} else if s.kept == 0 && s.oldIDs.Len() > 0 {
+		// With a volatile field beside a random id, no content comes twice either.
+		p = validate.SourceIDUnstable.Because(validate.Text{EN: "none of {1:id|ids} came again", DE: "keine von {1:ID|IDs} kam wieder"}, strconv.Itoa(s.oldIDs.Len()))
+	} else {
+		return nil // a new row
+	}
+	r.flag(at, &p, r.rows.ID, jsonx.Quote(string(id)))
+	return nil
+}

@@ -1,0 +1,126 @@
+// Package spool gathers more records than memory should hold, and gives them
+// back in key order. It is a merge sort over one temporary file.
+package spool
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+)
+
+const (
+	runBytes = 4 << 20 // sorted in memory at a time
+	header   = 8       // the lengths of key and value
+)
+
+// A Spool's zero value is ready. One that stays small never touches the disk.
+type Spool struct {
+	buffer  []byte
+	records []record
+	file    *os.File
+	named   bool    // the file could not be unlinked while open
+	ends    []int64 // of the runs in the file
+}
+
+type record struct{ start, keyEnd, end int }
+
+// An Entry is good until the next one is read.
+type Entry struct{ Key, Value []byte }
+
+// Add stores a copy of a key, with the parts joined as its value.
+func (s *Spool) Add(key []byte, parts ...[]byte) error {
+	size := 0
+	for _, part := range parts {
+		size += len(part)
+	}
+	if len(s.buffer) > 0 && len(s.buffer)+header+len(key)+size > runBytes {
+		if err := s.spill(); err != nil {
+			return err
+		}
+	}
+	if len(s.buffer) > 64<<10 && cap(s.buffer) < runBytes {
+		s.buffer = slices.Grow(s.buffer, runBytes-len(s.buffer))
+	}
+	start := len(s.buffer)
+	s.buffer = binary.LittleEndian.AppendUint32(s.buffer, uint32(len(key)))
+	s.buffer = binary.LittleEndian.AppendUint32(s.buffer, uint32(size))
+	s.buffer = append(s.buffer, key...)
+	for _, part := range parts {
+		s.buffer = append(s.buffer, part...)
+	}
+	s.records = append(s.records, record{start, start + header + len(key), len(s.buffer)})
+	return nil
+}
+
+func (s *Spool) key(r record) []byte { return s.buffer[r.start+header : r.keyEnd] }
+
+// sort orders the records by key, and keeps the newest of each.
+func (s *Spool) sort() {
+	slices.SortFunc(s.records, func(a, b record) int { return cmp.Or(bytes.Compare(s.key(a), s.key(b)), b.start-a.start) })
+	s.records = slices.CompactFunc(s.records, func(a, b record) bool { return bytes.Equal(s.key(a), s.key(b)) })
+}
+
+func (s *Spool) spill() error {
+	if s.file == nil {
+		file, err := os.CreateTemp("", "flyo-import-*.spool")
+		if err != nil {
+			return failed(err)
+		}
+		// Without a name it cannot be left behind, even by a kill.
+		s.file, s.named = file, os.Remove(file.Name()) != nil
+	}
+	s.sort()
+	out := bufio.NewWriterSize(s.file, 256<<10)
+	for _, r := range s.records {
+		_, _ = out.Write(s.buffer[r.start:r.end]) // Flush repeats the error
+	}
+	if err := out.Flush(); err != nil {
+		return failed(err)
+	}
+	end, err := s.file.Seek(0, io.SeekCurrent)
+	s.ends, s.buffer, s.records = append(s.ends, end), s.buffer[:0], s.records[:0]
+	return failed(err)
+}
+
+// Each visits the entries by key. Of those with one key it visits the last one
+// added. It may be called again, and stops at visit's first error.
+func (s *Spool) Each(visit func(Entry) error) error {
+	if s.file != nil {
+		if len(s.records) > 0 {
+			if err := s.spill(); err != nil {
+				return err
+			}
+		}
+		return s.merge(visit)
+	}
+	s.sort()
+	for _, r := range s.records {
+		if err := visit(Entry{s.key(r), s.buffer[r.keyEnd:r.end]}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close frees the file.
+func (s *Spool) Close() {
+	if s.file != nil {
+		_ = s.file.Close()
+		if s.named {
+			_ = os.Remove(s.file.Name())
+		}
+	}
+	*s = Spool{}
+}
+
+func failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot keep rows in a temporary file (TMPDIR chooses its folder): %w", err)
+}
