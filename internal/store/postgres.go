@@ -1,0 +1,117 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+)
+
+type postgres struct{ url string }
+
+func (*postgres) dialect() (goose.Dialect, string) {
+	return goose.DialectPostgres, "migrations/postgres"
+}
+
+func (p *postgres) connect(ctx context.Context, _ bool) (*sql.DB, error) {
+	config, err := pgx.ParseConfig(p.url)
+	if err != nil {
+		// pgx quotes the URL, and cannot always tell the password in one that it failed to parse.
+		return nil, errors.New("not a valid PostgreSQL URL; percent-encode any @ : / ? # % in the password, and check the parameters")
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = 10 * time.Second
+	}
+	config.RuntimeParams["client_encoding"] = "UTF8"
+	if config.RuntimeParams["application_name"] == "" {
+		config.RuntimeParams["application_name"] = "flyo-import"
+	}
+	db := stdlib.OpenDB(*config)
+	db.SetMaxIdleConns(8)
+	if err := db.PingContext(ctx); err != nil {
+		_ = db.Close()
+		return nil, err
+	}
+	return db, nil
+}
+
+// hasTables looks in one schema only: a store further down the search path is another store.
+func (*postgres) hasTables(ctx context.Context, db *sql.DB) (bool, error) {
+	var versioned, some bool
+	err := db.QueryRowContext(ctx, `SELECT coalesce(bool_or(tablename = 'flyo_migrations'), false), count(*) > 0 FROM pg_tables
+		WHERE schemaname = current_schema() AND tablename IN ('flyo_migrations', 'flyo_feeds', 'flyo_rows', 'flyo_runs')`).Scan(&versioned, &some)
+	if some && !versioned {
+		err = errors.New("it has flyo_ tables that are not ours, so it was left alone")
+	}
+	return versioned, err
+}
+
+func (*postgres) claim(ctx context.Context, db *sql.DB) error {
+	var encoding string
+	err := db.QueryRowContext(ctx, `SHOW server_encoding`).Scan(&encoding)
+	if err == nil && encoding != "UTF8" && encoding != "SQL_ASCII" {
+		err = fmt.Errorf("the database is in %s, which cannot hold all text; create it with ENCODING 'UTF8'", encoding)
+	}
+	return err
+}
+
+func (*postgres) lock(ctx context.Context, conn *sql.Conn, name string, wait bool) (func(), error) {
+	const key = `hashtextextended('flyo-import ' || coalesce(current_schema(), '') || ' ' || $1, 0)`
+	locked := true
+	var err error
+	if wait {
+		_, err = conn.ExecContext(ctx, `SELECT pg_advisory_lock(`+key+`)`, name)
+	} else {
+		err = conn.QueryRowContext(ctx, `SELECT pg_try_advisory_lock(`+key+`)`, name).Scan(&locked)
+	}
+	if err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, errLocked
+	}
+	return func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+		defer cancel()
+		if _, err := conn.ExecContext(ctx, `SELECT pg_advisory_unlock(`+key+`)`, name); err != nil {
+			_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // the end of the session frees it
+		}
+	}, nil
+}
+
+// PostgreSQL's text cannot hold NUL, and its indexes take no long values. An id
+// may have both, so rows are keyed by bytes: the id, or its start and its hash.
+const maxKey = 1024
+
+func (*postgres) keyColumn() string          { return "key" }
+func (*postgres) key(id string) driver.Value { return rowKey([]byte(id)) }
+
+func rowKey(id []byte) []byte {
+	if len(id) <= maxKey {
+		return id
+	}
+	sum := sha256.Sum256(id)
+	return append(id[:maxKey:maxKey], sum[:]...)
+}
+
+// writeID spells NUL as U+0001 0, and U+0001 as U+0001 1.
+func writeID(id []byte) string {
+	if bytes.IndexByte(id, 0) >= 0 || bytes.IndexByte(id, 1) >= 0 {
+		id = bytes.ReplaceAll(bytes.ReplaceAll(id, []byte("\x01"), []byte("\x011")), []byte("\x00"), []byte("\x010"))
+	}
+	return string(id)
+}
+
+func (*postgres) readID(stored []byte) []byte {
+	if bytes.IndexByte(stored, 1) < 0 {
+		return stored
+	}
+	return bytes.ReplaceAll(bytes.ReplaceAll(stored, []byte("\x010"), []byte("\x00")), []byte("\x011"), []byte("\x01"))
+}

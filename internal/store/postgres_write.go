@@ -1,0 +1,74 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/flyo-import/flyo-import/importer"
+)
+
+// One COPY or DELETE takes this many rows, or fewer if they are large.
+const (
+	copyRows  = 10_000
+	copyBytes = 4 << 20
+)
+
+// write deletes the rows that change and copies their new versions in. COPY
+// cannot update, and this way needs no temporary table, nor the right to make one.
+func (*postgres) write(ctx context.Context, conn *sql.Conn, _ *sql.Tx, feed int64, changes *importer.Changeset) error {
+	return conn.Raw(func(driverConn any) error {
+		native, ok := driverConn.(*stdlib.Conn)
+		if !ok {
+			return errors.New("not a connection of pgx")
+		}
+		b := pgBatch{conn: native.Conn(), feed: feed}
+		if err := changes.Each(func(w importer.Write) error { return b.add(ctx, w) }); err != nil {
+			return err
+		}
+		return b.flush(ctx)
+	})
+}
+
+type pgBatch struct {
+	conn  *pgx.Conn // inside the caller's transaction
+	feed  int64
+	stale [][]byte
+	fresh [][]any
+	size  int
+}
+
+func (b *pgBatch) add(ctx context.Context, w importer.Write) error {
+	key := rowKey(bytes.Clone(w.ID))
+	if w.Action != importer.Insert {
+		b.stale = append(b.stale, key)
+	}
+	if w.Action != importer.Delete {
+		b.fresh = append(b.fresh, []any{b.feed, key, writeID(w.ID), w.Digest[:], bytes.Clone(w.Data)})
+	}
+	if b.size += len(w.ID) + len(w.Data); max(len(b.stale), len(b.fresh)) < copyRows && b.size < copyBytes {
+		return nil
+	}
+	return b.flush(ctx)
+}
+
+func (b *pgBatch) flush(ctx context.Context) error {
+	if len(b.stale) > 0 {
+		if _, err := b.conn.Exec(ctx, `DELETE FROM flyo_rows WHERE feed_id = $1 AND key = ANY($2)`, b.feed, b.stale); err != nil {
+			return err
+		}
+	}
+	if len(b.fresh) > 0 {
+		columns := []string{"feed_id", "key", "source_id", "digest", "data"}
+		if _, err := b.conn.CopyFrom(ctx, pgx.Identifier{"flyo_rows"}, columns, pgx.CopyFromRows(b.fresh)); err != nil {
+			return fmt.Errorf("copy rows: %w", err)
+		}
+	}
+	b.stale, b.fresh, b.size = b.stale[:0], b.fresh[:0], 0
+	return nil
+}

@@ -1,0 +1,113 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/flyo-import/flyo-import/importer"
+)
+
+// KeptRuns is how many runs of each feed the audit log keeps.
+const KeptRuns = 1000
+
+// A Run is one entry of the audit log.
+type Run struct {
+	ID         int64  `json:"id"`
+	StartedAt  string `json:"started_at"`
+	FinishedAt string `json:"finished_at,omitempty"`
+	// Status is running, ok, findings (the report is not OK), failed (the tool did) or interrupted.
+	Status string `json:"status"`
+	Error  string `json:"error,omitempty"`
+	Summary
+}
+
+// A Summary is the head of a report, kept apart so that a list of runs loads no reports.
+type Summary struct {
+	OK     bool                    `json:"ok"`
+	Source *importer.SourceSummary `json:"source,omitempty"`
+	Rows   *importer.RowCounts     `json:"rows,omitempty"`
+	Diff   *importer.DiffCounts    `json:"diff,omitempty"`
+}
+
+// Stamp writes a time as the store does: fixed in width, so that text order is time order.
+func Stamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
+
+// startRun needs the feed's lock: whatever is still running then has died.
+func startRun(ctx context.Context, q querier, feed int64) (id int64, err error) {
+	if _, err := q.ExecContext(ctx, `UPDATE flyo_runs SET status = 'interrupted'
+		WHERE id = (SELECT max(id) FROM flyo_runs WHERE feed_id = $1) AND status = 'running'`, feed); err != nil {
+		return 0, err
+	}
+	if _, err := q.ExecContext(ctx, `DELETE FROM flyo_runs WHERE feed_id = $1 AND id <=
+		(SELECT id FROM flyo_runs WHERE feed_id = $1 ORDER BY id DESC LIMIT 1 OFFSET $2)`, feed, KeptRuns-1); err != nil {
+		return 0, err
+	}
+	err = q.QueryRowContext(ctx, `INSERT INTO flyo_runs (feed_id, started_at, status) VALUES ($1, $2, 'running') RETURNING id`,
+		feed, Stamp(time.Now())).Scan(&id)
+	return id, err
+}
+
+// endRun leaves a run alone that has ended: a commit may have worked although its answer was lost.
+func endRun(ctx context.Context, q querier, id int64, report *importer.Report, cause error) error {
+	var message, summary, whole sql.NullString
+	status := "ok"
+	switch {
+	case errors.Is(cause, context.Canceled):
+		status = "interrupted"
+	case cause != nil:
+		status, message = "failed", sql.NullString{String: Storable(cause.Error()), Valid: true}
+	default:
+		if !report.OK {
+			status = "findings"
+		}
+		head, headErr := json.Marshal(Summary{report.OK, &report.Source, &report.Rows, report.Diff})
+		all, allErr := json.Marshal(report)
+		if err := errors.Join(headErr, allErr); err != nil {
+			return err
+		}
+		summary, whole = sql.NullString{String: string(head), Valid: true}, sql.NullString{String: string(all), Valid: true}
+	}
+	_, err := q.ExecContext(ctx, `UPDATE flyo_runs SET finished_at = $1, status = $2, error = $3, summary = $4, report = $5
+		WHERE id = $6 AND status = 'running'`, Stamp(time.Now()), status, message, summary, whole, id)
+	return err
+}
+
+// Storable replaces what a text column of PostgreSQL refuses.
+func Storable(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+}
+
+// Runs returns the audit log, newest first.
+func (f *Feed) Runs(ctx context.Context) ([]Run, error) {
+	runs := []Run{}
+	if f.q == nil {
+		return runs, nil
+	}
+	err := each(f.q.QueryContext(ctx, `SELECT id, started_at, coalesce(finished_at, ''), status, coalesce(error, ''), summary
+		FROM flyo_runs WHERE feed_id = $1 ORDER BY id DESC`, f.id))(func(rows *sql.Rows) error {
+		var run Run
+		var summary []byte
+		err := rows.Scan(&run.ID, &run.StartedAt, &run.FinishedAt, &run.Status, &run.Error, &summary)
+		if err == nil && summary != nil {
+			err = json.Unmarshal(summary, &run.Summary)
+		}
+		runs = append(runs, run)
+		return err
+	})
+	return runs, f.store.failed(err)
+}
+
+// Report returns the report of a run that [Feed.Runs] lists, or nil if it ended without one.
+func (f *Feed) Report(ctx context.Context, run int64) (*importer.Report, error) {
+	var data []byte
+	var report *importer.Report
+	err := f.q.QueryRowContext(ctx, `SELECT report FROM flyo_runs WHERE feed_id = $1 AND id = $2`, f.id, run).Scan(&data)
+	if err == nil && data != nil {
+		err = json.Unmarshal(data, &report)
+	}
+	return report, f.store.failed(err)
+}

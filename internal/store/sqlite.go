@@ -1,0 +1,113 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pressly/goose/v3"
+	modernc "modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// The application id in the file's header: "Flyo".
+const applicationID = 0x466c796f
+
+var errNotOurs = errors.New("this file is not a flyo-import store, so it was left alone")
+
+type sqlite struct {
+	path string
+	wrap func(driver.Connector) driver.Connector // lets tests fail statements
+}
+
+func (*sqlite) dialect() (goose.Dialect, string) { return goose.DialectSQLite3, "migrations/sqlite" }
+func (*sqlite) keyColumn() string                { return "source_id" }
+func (*sqlite) key(id string) driver.Value       { return id }
+func (*sqlite) readID(stored []byte) []byte      { return stored }
+
+func (s *sqlite) connect(ctx context.Context, readOnly bool) (db *sql.DB, err error) {
+	if s.path, err = filepath.Abs(s.path); err != nil {
+		return nil, err
+	}
+	switch info, err := os.Stat(s.path); {
+	case errors.Is(err, fs.ErrNotExist) && readOnly:
+		return db, nil
+	case errors.Is(err, fs.ErrNotExist):
+		// SQLite's own error would not say what is wrong with the folder.
+		file, err := os.OpenFile(s.path, os.O_CREATE|os.O_WRONLY, 0o666)
+		if err != nil {
+			return nil, fmt.Errorf("cannot create it: %w", errors.Unwrap(err))
+		}
+		_ = file.Close()
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return nil, errors.New("this is a folder; name a file in it")
+	case info.Size() > 0 && info.Size() < 512: // SQLite takes a single byte for an empty database
+		return nil, errNotOurs
+	}
+	if real, err := filepath.EvalSymlinks(s.path); err == nil {
+		s.path = real // so that every name of the store has the same locks
+	}
+
+	query := url.Values{"_txlock": {"immediate"}, "_pragma": {"busy_timeout(60000)", "page_size(16384)", "journal_size_limit(16777216)"}}
+	if !readOnly {
+		return s.open(query)
+	}
+	// Not mode=ro: such a connection cannot remove the -wal and -shm files that it makes.
+	query.Set("mode", "rw")
+	query.Add("_pragma", "query_only(1)")
+	if db, err = s.open(query); err != nil {
+		return nil, err
+	}
+	// In a folder that we cannot write to they cannot be made. Without a log the file is all there is.
+	if _, err := s.hasTables(ctx, db); hasCode(err, sqlite3.SQLITE_CANTOPEN) || hasCode(err, sqlite3.SQLITE_READONLY) {
+		if _, err := os.Stat(s.path + "-wal"); errors.Is(err, fs.ErrNotExist) {
+			_ = db.Close()
+			return s.open(url.Values{"immutable": {"1"}, "mode": {"ro"}})
+		}
+	}
+	return db, nil
+}
+
+func (s *sqlite) open(query url.Values) (*sql.DB, error) {
+	location := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(s.path), "/"), RawQuery: query.Encode()}
+	connector, err := modernc.NewConnector(location.String())
+	if err != nil {
+		return nil, err
+	}
+	if s.wrap != nil {
+		connector = s.wrap(connector)
+	}
+	db := sql.OpenDB(connector)
+	db.SetMaxIdleConns(8)
+	return db, nil
+}
+
+func (*sqlite) hasTables(ctx context.Context, db *sql.DB) (bool, error) {
+	var id, all, ours int
+	err := db.QueryRowContext(ctx, `SELECT application_id, (SELECT count(*) FROM sqlite_schema),
+		(SELECT count(*) FROM sqlite_schema WHERE name = 'flyo_migrations') FROM pragma_application_id`).Scan(&id, &all, &ours)
+	if hasCode(err, sqlite3.SQLITE_NOTADB) || err == nil && id != applicationID && (id != 0 || all > 0) {
+		return false, errNotOurs
+	}
+	return ours > 0, err
+}
+
+func (*sqlite) claim(ctx context.Context, db *sql.DB) error {
+	// The write-ahead log lets readers go on during an import.
+	_, err := db.ExecContext(ctx, fmt.Sprintf(`PRAGMA application_id = %d; PRAGMA journal_mode = WAL`, applicationID))
+	return err
+}
+
+func hasCode(err error, code int) bool {
+	failure, ok := errors.AsType[*modernc.Error](err)
+	return ok && failure.Code()&0xff == code
+}

@@ -1,0 +1,186 @@
+// Package store keeps feeds in SQLite or PostgreSQL.
+//
+// The invariant: after any failure, a feed's rows are those before the import
+// or those after it, whole. An import writes rows in one transaction only.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/pressly/goose/v3"
+
+	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/httpx"
+)
+
+// Format is the version of the tables that this program writes.
+const Format = 1
+
+//go:embed migrations
+var migrations embed.FS
+
+// A backend is what differs between the two databases.
+type backend interface {
+	dialect() (name goose.Dialect, folder string)
+	// connect returns nil for a store that is not there, if readOnly.
+	connect(ctx context.Context, readOnly bool) (*sql.DB, error)
+	// hasTables fails for a database that must not be ours.
+	hasTables(ctx context.Context, db *sql.DB) (bool, error)
+	// claim readies a database for its first migration.
+	claim(ctx context.Context, db *sql.DB) error
+	// lock takes a lock that ends with the process, or with conn. Unless it may wait, it fails with errLocked.
+	lock(ctx context.Context, conn *sql.Conn, name string, wait bool) (unlock func(), err error)
+	write(ctx context.Context, conn *sql.Conn, tx *sql.Tx, feed int64, changes *importer.Changeset) error
+	// keyColumn finds and orders rows, and key is the value that an id has in it.
+	keyColumn() string
+	key(id string) driver.Value
+	// readID turns the column source_id back into the id.
+	readID(stored []byte) []byte
+}
+
+// A Store is safe for concurrent use.
+type Store struct {
+	backend
+	db    *sql.DB // nil for a store that does not exist and is only read
+	shown string  // the location without its password
+}
+
+var errLocked = errors.New("locked")
+
+// IsPostgres tells a PostgreSQL URL from the path of a SQLite file.
+func IsPostgres(location string) bool {
+	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
+}
+
+// Open creates or migrates the store as needed.
+func Open(ctx context.Context, location string) (*Store, error) {
+	return open(ctx, choose(location), location, false)
+}
+
+// OpenReadOnly creates and changes nothing. A store that is not there reads as empty.
+func OpenReadOnly(ctx context.Context, location string) (*Store, error) {
+	return open(ctx, choose(location), location, true)
+}
+
+func choose(location string) backend {
+	if IsPostgres(location) {
+		return &postgres{url: location}
+	}
+	return &sqlite{path: location}
+}
+
+func open(ctx context.Context, b backend, location string, readOnly bool) (*Store, error) {
+	s := &Store{backend: b, shown: (*httpx.Redactor)(nil).URL(location)}
+	var err error
+	if s.db, err = b.connect(ctx, readOnly); err != nil || s.db == nil {
+		return s, s.failed(err)
+	}
+	version, err := s.version(ctx)
+	switch {
+	case err == nil && version == 0 && readOnly:
+		err, s.db = s.db.Close(), nil
+	case err == nil && version < Format && !readOnly:
+		err = s.migrate(ctx)
+	}
+	if err != nil {
+		_ = s.Close()
+		return nil, s.failed(err)
+	}
+	return s, nil
+}
+
+// Close lets SQLite fold its log back into the one file.
+func (s *Store) Close() error {
+	if s.db == nil {
+		return nil
+	}
+	return s.failed(s.db.Close())
+}
+
+func (s *Store) version(ctx context.Context) (int, error) {
+	if has, err := s.hasTables(ctx, s.db); err != nil || !has {
+		return 0, err
+	}
+	var version int
+	err := s.db.QueryRowContext(ctx, `SELECT coalesce(max(version_id), 0) FROM flyo_migrations`).Scan(&version)
+	if version > Format {
+		err = fmt.Errorf("it has format %d, from a newer flyo-import; this one reads format %d, so upgrade it", version, Format)
+	}
+	return version, err
+}
+
+func (s *Store) migrate(ctx context.Context) error {
+	conn, err := s.db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close() }()
+	unlock, err := s.lock(ctx, conn, "migrate", true)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	// Another process may have been first.
+	if version, err := s.version(ctx); err != nil || version == Format {
+		return err
+	}
+	if err := s.claim(ctx, s.db); err != nil {
+		return err
+	}
+	dialect, folder := s.dialect()
+	files, err := fs.Sub(migrations, folder)
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(dialect, s.db, files, goose.WithTableName("flyo_migrations"), goose.WithDisableGlobalRegistry(true))
+	if err == nil {
+		_, err = provider.Up(ctx)
+	}
+	return err
+}
+
+// A failure names the store that it comes from, once.
+type failure struct {
+	store string
+	err   error
+}
+
+func (f *failure) Error() string { return "store " + f.store + ": " + f.err.Error() }
+func (f *failure) Unwrap() error { return f.err }
+
+func (s *Store) failed(err error) error {
+	if named := (*failure)(nil); err == nil || errors.As(err, &named) {
+		return err
+	}
+	return &failure{s.shown, err}
+}
+
+// A querier is a pool, a connection or a transaction.
+type querier interface {
+	ExecContext(context.Context, string, ...any) (sql.Result, error)
+	QueryContext(context.Context, string, ...any) (*sql.Rows, error)
+	QueryRowContext(context.Context, string, ...any) *sql.Row
+}
+
+// each calls visit for every row of a query's result.
+func each(rows *sql.Rows, err error) func(visit func(*sql.Rows) error) error {
+	return func(visit func(*sql.Rows) error) error {
+		if err != nil {
+			return err
+		}
+		defer func() { _ = rows.Close() }()
+		for rows.Next() {
+			if err := visit(rows); err != nil {
+				return err
+			}
+		}
+		return rows.Err()
+	}
+}
