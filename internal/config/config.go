@@ -1,0 +1,153 @@
+// Package config reads and writes the YAML file that describes one feed.
+package config
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/flyo-import/flyo-import/mapping"
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+// DefaultFile is read when it exists and no other is named.
+const DefaultFile = "flyo.yaml"
+
+// A Config is one file. The zero value stands for no file.
+type Config struct {
+	Path    string
+	Name    Section[string]
+	Store   Section[string]
+	URL     Section[URL]
+	Header  Section[http.Header]
+	Mapping Section[mapping.Mapping] // without fields if the file has only a timezone
+	Rules   Section[map[string]validate.Severity]
+	Secrets []string // the values of the variables in URLs and headers
+}
+
+// A Section is a part of the config. A variable that is not set is an error
+// only for a command that gets the section.
+type Section[T any] struct {
+	value T
+	unset error
+}
+
+// Get returns the section's value.
+func (s Section[T]) Get() (T, error) { return s.value, s.unset }
+
+// A URL is a configured one, with the form in which it may be shown.
+type URL struct{ Raw, Masked string }
+
+// Load reads a config. Its errors have the form "file:line: what is wrong".
+func Load(path string) (*Config, error) {
+	text, err := ReadText(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the config: %w", err)
+	}
+	c := &Config{Path: path}
+	if err := c.parse(string(text)); err != nil {
+		return nil, c.locate(err)
+	}
+	return c, nil
+}
+
+// ReadText reads a file that a person may have saved with a byte order mark.
+func ReadText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return io.ReadAll(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+}
+
+func (c *Config) locate(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s:%w", c.Path, err)
+}
+
+func (c *Config) parse(text string) error {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	for i, line := range strings.Split(text, "\n") {
+		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+			return &lineError{i + 1, "the text is not UTF-8; save the file as UTF-8"}
+		}
+	}
+	root, err := parseTree(text)
+	if err != nil {
+		return err
+	}
+	r := &reader{}
+	r.keys(root, "name", "source", "store", "timezone", "mapping", "rules")
+	source := root.get("source")
+	if !source.empty() && source.kind == scalarNode {
+		r.fail(source, "expected keys; write the URL as source: {url: …}")
+	}
+	r.keys(source, "url", "headers")
+
+	c.Name = section(c, r, func() string { return r.text(root.get("name")) })
+	c.Store = section(c, r, func() string { return c.beside(r.secret(root.get("store"))) })
+	c.URL = section(c, r, func() URL {
+		url := r.url(source.get("url"))
+		url.Raw = c.beside(url.Raw)
+		return url
+	})
+	c.Header = section(c, r, func() http.Header { return r.header(source.get("headers")) })
+	c.Mapping = section(c, r, func() mapping.Mapping { return r.mapping(root) })
+	c.Rules = section(c, r, func() map[string]validate.Severity { return r.rules(root.get("rules")) })
+	c.Secrets = r.secrets
+	return r.err
+}
+
+func section[T any](c *Config, r *reader, read func() T) Section[T] {
+	s := Section[T]{value: read(), unset: c.locate(r.unset)}
+	r.unset = nil
+	return s
+}
+
+func (r *reader) url(n *node) URL {
+	return URL{strings.TrimSpace(r.secret(n)), strings.TrimSpace(r.masked(n))}
+}
+
+// beside makes a path in the config relative to the config, and leaves a URL alone.
+func (c *Config) beside(location string) string {
+	if location == "" || location == "-" || strings.Contains(location, "://") || filepath.IsAbs(location) {
+		return location
+	}
+	return filepath.Join(filepath.Dir(c.Path), location)
+}
+
+// DefaultName is the feed's name when none is set: the file's, less its extension.
+func DefaultName(path string) string {
+	if path == "" {
+		path = DefaultFile
+	}
+	return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+}
+
+// DefaultStore is the store's path when none is chosen.
+func (c *Config) DefaultStore() string { return c.beside("flyo.db") }
+
+func (r *reader) rules(n *node) map[string]validate.Severity {
+	severities := map[string]validate.Severity{}
+	for _, member := range r.members(n) {
+		severities[member.key] = validate.Severity(r.text(member))
+		rule, err := validate.Lookup(member.key)
+		if err == nil {
+			err = rule.Allows(severities[member.key])
+		}
+		if err != nil {
+			r.fail(&node{line: member.line}, err.Error())
+		}
+	}
+	return severities
+}

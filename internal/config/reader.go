@@ -1,0 +1,166 @@
+package config
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/flyo-import/flyo-import/internal/httpx"
+	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/internal/suggest"
+)
+
+// A reader takes typed values from nodes. It keeps its first error, so that a
+// section reads as a plain list of keys. A nil node gives the zero value.
+type reader struct {
+	err     error
+	unset   error // the first variable that is not set; it hides what follows from that
+	secrets []string
+}
+
+func (r *reader) fail(n *node, problem string) {
+	if r.err == nil && r.unset == nil {
+		r.err = &lineError{n.line, strings.TrimPrefix(n.path+": ", ": ") + problem}
+	}
+}
+
+func (r *reader) check(n *node, err error) {
+	if err != nil {
+		r.fail(n, err.Error())
+	}
+}
+
+// members returns the members of a map with any keys.
+func (r *reader) members(n *node) []*node {
+	if n.empty() {
+		return nil
+	} else if n.kind != mapNode {
+		r.fail(n, `expected lines of the form "key: value", with a space after the colon`)
+		return nil
+	}
+	return n.items
+}
+
+// keys checks that a map has no keys but these.
+func (r *reader) keys(n *node, valid ...string) {
+	for _, member := range r.members(n) {
+		if !slices.Contains(valid, member.key) && r.err == nil {
+			where := ""
+			if n.path != "" {
+				where = " in " + n.path
+			}
+			r.err = &lineError{member.line, fmt.Sprintf("unknown key %q%s%s", member.key, where, suggest.OneOf(member.key, valid))}
+		}
+	}
+}
+
+var variable = regexp.MustCompile(`\$?\$\{([A-Za-z_][A-Za-z0-9_]*)\}`)
+
+// expand fills in ${NAME}. $${NAME} stays, less one $.
+func (r *reader) expand(n *node, show func(value string) string) string {
+	if n.empty() {
+		return ""
+	} else if n.kind != scalarNode {
+		r.fail(n, "expected a single value")
+		return ""
+	}
+	return variable.ReplaceAllStringFunc(n.text, func(match string) string {
+		if match[1] == '$' {
+			return match[1:]
+		}
+		name := match[2 : len(match)-1]
+		value, set := os.LookupEnv(name)
+		if !set && r.unset == nil {
+			r.unset = &lineError{n.line, fmt.Sprintf("%s: the environment variable %s is not set", n.path, name)}
+		}
+		return show(value)
+	})
+}
+
+func (r *reader) text(n *node) string { return r.expand(n, func(value string) string { return value }) }
+
+// secret is text whose variables are kept out of all output.
+func (r *reader) secret(n *node) string {
+	return r.expand(n, func(value string) string {
+		r.secrets = append(r.secrets, value)
+		return value
+	})
+}
+
+func (r *reader) masked(n *node) string {
+	return r.expand(n, func(string) string { return httpx.Mask })
+}
+
+// list takes a single value for a list of one.
+func (r *reader) list(n *node) []string {
+	if n.empty() {
+		return nil
+	} else if n.kind != listNode {
+		return []string{r.text(n)}
+	}
+	var texts []string
+	for _, item := range n.items {
+		texts = append(texts, r.text(item))
+	}
+	return texts
+}
+
+func (r *reader) flag(n *node) bool {
+	switch text := r.text(n); strings.ToLower(text) {
+	case "true", "yes", "on":
+		return true
+	case "false", "no", "off", "":
+	default:
+		r.fail(n, fmt.Sprintf("expected true or false, not %q", text))
+	}
+	return false
+}
+
+func (r *reader) header(n *node) http.Header {
+	header := http.Header{}
+	for _, member := range r.members(n) {
+		r.check(member, AddHeader(header, member.key, r.secret(member)))
+	}
+	return header
+}
+
+// AddHeader checks a header and adds it. Its errors never quote the value.
+func AddHeader(header http.Header, name, value string) error {
+	// A secret from a file or a CI variable often ends in a line break.
+	switch name, value = strings.TrimSpace(name), strings.TrimSpace(value); {
+	case !httpguts.ValidHeaderFieldName(name):
+		return fmt.Errorf("a header name is letters, digits and dashes, as in %q", "X-Api-Key")
+	case !httpguts.ValidHeaderFieldValue(value):
+		return fmt.Errorf("the value of the header %s has a line break or another control character", name)
+	}
+	header.Add(name, value)
+	return nil
+}
+
+// json returns any value as JSON, with text as its reader of scalars.
+func (r *reader) json(n *node, text func(*node) string) json.RawMessage {
+	var parts []string
+	switch {
+	case n.empty():
+		return json.RawMessage(jsonx.Null)
+	case n.kind == scalarNode && !n.quoted && json.Valid([]byte(strings.ToLower(n.text))):
+		return json.RawMessage(strings.ToLower(n.text))
+	case n.kind == scalarNode:
+		return jsonx.Quote(text(n))
+	case n.kind == listNode:
+		for _, item := range n.items {
+			parts = append(parts, string(r.json(item, text)))
+		}
+		return json.RawMessage("[" + strings.Join(parts, ",") + "]")
+	}
+	for _, member := range n.items {
+		parts = append(parts, string(jsonx.Quote(member.key))+":"+string(r.json(member, text)))
+	}
+	return json.RawMessage("{" + strings.Join(parts, ",") + "}")
+}

@@ -1,0 +1,168 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+)
+
+// A node is a YAML value with its place. Scalars keep the text that was typed,
+// so that a header value 1.10 or a key 007 is not turned into a number first.
+type node struct {
+	kind   kind
+	line   int
+	path   string // as in mapping.title.type
+	key    string
+	text   string  // of a scalar
+	quoted bool    // the scalar is a string whatever it looks like
+	items  []*node // of a list, or the members of a map in their order
+}
+
+type kind uint8
+
+const (
+	nullNode kind = iota
+	scalarNode
+	listNode
+	mapNode
+)
+
+// get returns a map's member, or nil.
+func (n *node) get(key string) *node {
+	if n == nil || n.kind != mapNode {
+		return nil
+	}
+	if i := slices.IndexFunc(n.items, func(item *node) bool { return item.key == key }); i >= 0 {
+		return n.items[i]
+	}
+	return nil
+}
+
+func (n *node) empty() bool { return n == nil || n.kind == nullNode }
+
+// A lineError has the line of the config that it is about.
+type lineError struct {
+	line int
+	text string
+}
+
+func (e *lineError) Error() string { return fmt.Sprintf("%d: %s", e.line, e.text) }
+
+func parseTree(text string) (*node, error) {
+	file, err := parser.ParseBytes([]byte(text), 0)
+	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
+		line := syntax.GetToken().Position.Line
+		return nil, &lineError{line, "not valid YAML: " + syntax.GetMessage() + syntaxHint(text, line)}
+	} else if err != nil {
+		return nil, &lineError{1, "not valid YAML: " + err.Error()}
+	}
+	docs := slices.DeleteFunc(file.Docs, func(doc *ast.DocumentNode) bool { return doc.Body == nil || doc.Body.Type() == ast.DirectiveType })
+	switch len(docs) {
+	case 0:
+		return &node{line: 1}, nil
+	case 1:
+		return (&treeBuilder{anchors: map[string]ast.Node{}}).build(docs[0].Body, "")
+	}
+	return nil, &lineError{docs[1].Body.GetToken().Position.Line, "a second YAML document; one file describes one feed"}
+}
+
+// syntaxHint names the usual slips on or just before the line where the parser gave up.
+func syntaxHint(text string, line int) string {
+	lines := strings.Split(text, "\n")
+	for _, suspect := range lines[min(max(line-2, 0), len(lines)):min(line, len(lines))] {
+		switch indent := suspect[:len(suspect)-len(strings.TrimLeft(suspect, " \t\u00a0"))]; {
+		case strings.Contains(indent, "\t"):
+			return "; indent with spaces, not tabs"
+		case strings.Contains(suspect, "\u00a0"):
+			return "; the line has a no-break space, which YAML does not count as a space"
+		case strings.Contains(suspect, "${") && strings.ContainsAny(strings.ReplaceAll(suspect, "${", ""), "{["):
+			return `; inside { } or [ ], put a value with ${NAME} in quotes`
+		}
+	}
+	return ""
+}
+
+type treeBuilder struct {
+	anchors map[string]ast.Node
+	nodes   int
+}
+
+func (b *treeBuilder) build(from ast.Node, path string) (*node, error) {
+	n := &node{kind: scalarNode, line: from.GetToken().Position.Line, path: path}
+	if b.nodes++; b.nodes > 100_000 {
+		return nil, &lineError{n.line, "the aliases expand without end"}
+	}
+	switch from := from.(type) {
+	case *ast.AnchorNode:
+		defer func() { b.anchors[from.Name.String()] = from.Value }()
+		return b.build(from.Value, path)
+	case *ast.AliasNode:
+		if target := b.anchors[from.Value.String()]; target != nil {
+			return b.build(target, path)
+		}
+		return nil, &lineError{n.line, fmt.Sprintf("no anchor for *%s; put a value that starts with * in quotes", from.Value)}
+	case *ast.TagNode:
+		if from.Start.Value != "!!str" {
+			return nil, &lineError{n.line, "the tag " + from.Start.Value + " means nothing here; put a value that starts with ! in quotes"}
+		}
+		n.text, n.quoted = from.Value.GetToken().Value, true
+	case *ast.NullNode:
+		n.kind = nullNode
+	case *ast.StringNode:
+		n.text, n.quoted = from.Value, true
+	case *ast.LiteralNode:
+		n.text, n.quoted = from.Value.Value, true
+	case *ast.SequenceNode:
+		n.kind = listNode
+		for i, value := range from.Values {
+			item, err := b.build(value, fmt.Sprintf("%s[%d]", path, i))
+			if err != nil {
+				return nil, err
+			}
+			n.items = append(n.items, item)
+		}
+	case *ast.MappingNode:
+		n.kind = mapNode
+		return n, b.members(n, from.Values)
+	default:
+		n.text = from.GetToken().Value
+	}
+	return n, nil
+}
+
+func (b *treeBuilder) members(n *node, pairs []*ast.MappingValueNode) error {
+	var merged []*node
+	for _, pair := range pairs {
+		key := pair.Key.GetToken().Value
+		if pair.Key.IsMergeKey() {
+			base, err := b.build(pair.Value, n.path)
+			if err != nil {
+				return err
+			} else if base.kind != mapNode {
+				return &lineError{pair.Key.GetToken().Position.Line, "<< takes one map"}
+			}
+			merged = append(merged, base.items...)
+			continue
+		}
+		member, err := b.build(pair.Value, strings.TrimPrefix(n.path+"."+key, "."))
+		if err != nil {
+			return err
+		}
+		member.key, member.line = key, pair.Key.GetToken().Position.Line
+		if earlier := n.get(key); earlier != nil {
+			return &lineError{member.line, fmt.Sprintf("%s is already set on line %d", member.path, earlier.line)}
+		}
+		n.items = append(n.items, member)
+	}
+	for _, member := range merged {
+		if n.get(member.key) == nil {
+			n.items = append(n.items, member)
+		}
+	}
+	return nil
+}

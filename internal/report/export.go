@@ -1,0 +1,113 @@
+package report
+
+import (
+	"bufio"
+	"encoding/csv"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/mapping"
+)
+
+// Rows visits stored rows. It may be called more than once.
+type Rows func(visit func(id, data []byte) error) error
+
+// ExportFormats returns the names that [Export] takes.
+func ExportFormats() []string { return []string{"json", "jsonl", "csv"} }
+
+// Export writes rows as they come, so it needs no more memory for more of them.
+// columns orders a CSV's; fields that it does not name follow.
+func Export(w io.Writer, format string, columns []string, rows Rows) error {
+	out := bufio.NewWriterSize(w, 64<<10)
+	var err error
+	switch format {
+	case "csv":
+		err = exportCSV(out, columns, rows)
+	case "jsonl":
+		err = exportJSON(out, rows, "", "\n", "\n", "")
+	default:
+		err = exportJSON(out, rows, "[\n", ",\n", "\n]\n", "[]\n")
+	}
+	if err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+// AppendRow appends a stored row as one object that starts with its source_id.
+func AppendRow(dst, id, data []byte) []byte {
+	dst = jsonx.AppendQuote(append(dst, `{"`+mapping.SourceID+`":`...), id)
+	if len(data) > len("{}") {
+		dst = append(dst, ',')
+	}
+	return append(dst, data[1:]...)
+}
+
+func exportJSON(out *bufio.Writer, rows Rows, first, between, last, none string) error {
+	var row, line []byte
+	before, end := first, none
+	err := rows(func(id, data []byte) error {
+		row = AppendRow(row[:0], id, data)
+		line = appendTamed(append(line[:0], before...), row)
+		before, end = between, last
+		_, err := out.Write(line)
+		return err
+	})
+	if err == nil {
+		_, err = out.WriteString(end)
+	}
+	return err
+}
+
+func exportCSV(out io.Writer, columns []string, rows Rows) error {
+	// Rows that were kept from an earlier mapping may have other fields.
+	columns = append([]string{mapping.SourceID}, slices.DeleteFunc(slices.Clone(columns), func(name string) bool { return name == mapping.SourceID })...)
+	empty := true
+	err := rows(func(_, data []byte) error {
+		empty = false
+		for name := range jsonx.Members(data) {
+			if !slices.Contains(columns, name) {
+				columns = append(columns, name)
+			}
+		}
+		return nil
+	})
+	if err != nil || empty && len(columns) == 1 {
+		return err
+	}
+	table, record := csv.NewWriter(out), make([]string, len(columns))
+	for i, name := range columns {
+		record[i] = csvCell(name)
+	}
+	_ = table.Write(record) // its error comes again below
+	err = rows(func(id, data []byte) error {
+		clear(record)
+		record[0] = csvCell(string(id))
+		for name, value := range jsonx.Members(data) {
+			if string(value) != jsonx.Null {
+				record[slices.Index(columns, name)] = csvCell(jsonx.String(value))
+			}
+		}
+		return table.Write(record)
+	})
+	if table.Flush(); err != nil {
+		return err
+	}
+	return table.Error()
+}
+
+var negativeNumber = regexp.MustCompile(`^-\d+(\.\d+)?([eE][+-]?\d+)?$`)
+
+// csvCell puts an apostrophe before what a spreadsheet would take for a formula,
+// and spells out the characters that would steer a terminal.
+func csvCell(text string) string {
+	if start := strings.TrimLeft(text, " \t\r\n"); start != "" && strings.IndexByte("=+-@", start[0]) >= 0 && !negativeNumber.MatchString(text) {
+		text = "'" + text
+	}
+	return csvControl.ReplaceAllStringFunc(text, Printable)
+}
+
+var csvControl = regexp.MustCompile(`[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x{9f}]`)

@@ -1,0 +1,33 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+)
+
+var (
+	githubData     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	githubProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+)
+
+// renderGitHub writes workflow commands. Every line is one, since the runner
+// looks for its older ##[…] commands anywhere in a line that is not.
+func renderGitHub(out *bytes.Buffer, v view) error {
+	command := func(level, title string, lines ...string) {
+		fmt.Fprintf(out, "::%s title=%s::%s\n", level, githubProperty.Replace(title), githubData.Replace(strings.Join(lines, "\n")))
+	}
+	for _, f := range v.Findings {
+		if f.Known < f.Count {
+			command(string(f.Severity), title(f), append([]string{Printable(f.Message) + ", " + v.count(f)}, v.plain(f)...)...)
+		}
+	}
+	summary := []string{v.mark() + " " + Printable(v.verdict())}
+	if v.Diff != nil {
+		for _, t := range v.tallies() {
+			summary = append(summary, t.Text)
+		}
+	}
+	command("notice", Printable("flyo-import "+v.Command+" "+v.Feed), append(summary, v.notes()...)...)
+	return nil
+}

@@ -1,0 +1,85 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+func inLang(lang validate.Lang) view { return view{Report: &importer.Report{Lang: lang}} }
+
+func (v view) weight(rule *validate.Rule) string {
+	severity := v.severity(validate.Finding{Severity: rule.Severity, Count: 1})
+	if rule.Lowerable {
+		return severity + " ↓"
+	}
+	return severity
+}
+
+// RuleList returns the catalogue, a rule a line.
+func RuleList(lang validate.Lang) []byte {
+	v, out := inLang(lang), &bytes.Buffer{}
+	var rows [][]string
+	for _, rule := range validate.Rules() {
+		rows = append(rows, []string{rule.Code, v.weight(rule), rule.Message.In(lang)})
+	}
+	writeTable(out, "", rows)
+	fmt.Fprintf(out, "\n%s\n", v.say(
+		`"rules:" in the config can raise or turn off any warning, and lower an error marked ↓.`+"\nFor one rule: flyo-import explain CODE",
+		`"rules:" in der Konfiguration kann jede Warnung hochstufen oder abschalten und Fehler mit ↓ herabstufen.`+"\nFür eine Regel: flyo-import explain CODE"))
+	return out.Bytes()
+}
+
+// Rule returns one rule's meaning and fix, with an example that breaks it.
+func Rule(rule *validate.Rule, example string, lang validate.Lang) []byte {
+	v, out := inLang(lang), &bytes.Buffer{}
+	fmt.Fprintf(out, "%s (%s): %s\n\n%s\n\n%s\n\n%s\n", rule.Code, v.weight(rule), rule.Message.In(lang),
+		strings.Join(wrap(rule.Meaning.In(lang), 88), "\n"),
+		strings.Join(wrap(v.say("fix: {1}", "Abhilfe: {1}", rule.Fix.In(lang)), 88), "\n"), v.say("example:", "Beispiel:"))
+	for line := range strings.Lines(example) {
+		fmt.Fprintln(out, strings.TrimRight("  "+Printable(strings.TrimSuffix(line, "\n")), " "))
+	}
+	return out.Bytes()
+}
+
+// RuleReference returns the page docs/rules.md.
+func RuleReference(example func(code string) string) []byte {
+	v, out := inLang(validate.English), &bytes.Buffer{}
+	out.WriteString(`# Rules
+
+<!-- Generated from the catalogue in validate/ by: go test ./cmd/flyo-import -update -->
+
+An error is something that Flyo's contract requires; it makes the row invalid or ends the read. A warning is
+something that it recommends, or that is merely risky. [` + "`rules:`" + `](config.md#rules) can raise or turn off any
+warning, and lower an error marked ↓. ` + "`flyo-import explain CODE`" + ` prints the same as this page, and the tests run every example.
+
+| Rule | Default | Finding |
+|---|---|---|
+`)
+	for _, rule := range validate.Rules() {
+		fmt.Fprintf(out, "| [`%s`](#%[1]s) | %s | %s |\n", rule.Code, v.weight(rule), markdownText(rule.Message.EN))
+	}
+	for _, rule := range validate.Rules() {
+		fmt.Fprintf(out, "\n## %s\n\n%s\n\n**Fix:** %s\n\n```text\n", rule.Code, markdownText(rule.Meaning.EN), markdownText(rule.Fix.EN))
+		for line := range strings.Lines(example(rule.Code)) {
+			fmt.Fprintln(out, Printable(strings.TrimSuffix(line, "\n")))
+		}
+		out.WriteString("```\n")
+	}
+	return out.Bytes()
+}
+
+// Table returns rows of any text in aligned columns.
+func Table(rows [][]string) []byte {
+	var out bytes.Buffer
+	for _, row := range rows {
+		for i := range row {
+			row[i] = Printable(row[i])
+		}
+	}
+	writeTable(&out, "", rows)
+	return out.Bytes()
+}

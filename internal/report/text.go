@@ -1,0 +1,167 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"github.com/fatih/color"
+	"github.com/rivo/uniseg"
+
+	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+// How many characters of a value a line of the terminal report quotes.
+const valueWidth = 44
+
+func renderText(out *bytes.Buffer, v view) error {
+	mood := color.FgGreen
+	if !v.OK {
+		mood = color.FgRed
+	}
+	fmt.Fprintf(out, "%s %s\n", v.paint(v.mark(), mood), v.paint(Printable(v.verdict()), color.Bold))
+	if v.Mapping.Inferred && len(v.Mapping.Fields) > 0 {
+		v.writeInferred(out)
+	}
+	for _, f := range v.Findings {
+		v.writeFinding(out, f)
+	}
+	if v.Diff != nil && v.Rows.Read > 0 {
+		v.writeDiff(out)
+	}
+	if notes := v.notes(); len(notes) > 0 {
+		fmt.Fprintf(out, "\n%s\n", v.paint(strings.Join(notes, "\n"), color.Faint))
+	}
+	return nil
+}
+
+func (v view) paint(text string, attribute color.Attribute) string {
+	if !v.colour || attribute == color.Reset {
+		return text
+	}
+	c := color.New(attribute)
+	c.EnableColor()
+	return c.Sprint(text)
+}
+
+func (v view) writeInferred(out *bytes.Buffer) {
+	fmt.Fprintf(out, "\n%s\n", v.say("inferred mapping (flyo-import init saves it for editing)", "abgeleitetes Mapping (flyo-import init speichert es zum Bearbeiten)"))
+	var types []string
+	paths := map[string][]string{}
+	for _, f := range v.Mapping.Fields {
+		if paths[f.Type] == nil {
+			types = append(types, f.Type)
+		}
+		paths[f.Type] = append(paths[f.Type], Printable(f.From[0]))
+	}
+	var rows [][]string
+	for _, t := range types {
+		label := strings.Replace(t, "id", "source_id", 1)
+		for _, line := range wrap(strings.Join(paths[t], ", "), 84) {
+			rows, label = append(rows, []string{label, line}), ""
+		}
+	}
+	writeTable(out, "  ", rows)
+}
+
+func (v view) writeFinding(out *bytes.Buffer, f validate.Finding) {
+	mood := color.FgYellow
+	if f.Known == f.Count {
+		mood = color.Faint
+	} else if f.Severity == validate.Error {
+		mood = color.FgRed
+	}
+	head := []string{v.paint(v.severity(f), mood), v.paint(f.Code, color.Bold)}
+	if field := Printable(f.Field); f.Path != "" && f.Path != f.Field {
+		head = append(head, v.say("{1} (from {2})", "{1} (aus {2})", field, Printable(f.Path)))
+	} else if field != "" {
+		head = append(head, field)
+	}
+	fmt.Fprintf(out, "\n%s  %s\n", strings.Join(head, "  "), v.count(f))
+
+	var rows [][]string
+	for _, e := range f.Examples {
+		cells := v.cells(e, valueWidth)
+		if e.Row == 0 && e.URL == v.Source.URL {
+			cells[1] = "" // the verdict has it
+		}
+		rows = append(rows, cells)
+	}
+	if len(rows) == 0 {
+		rows = [][]string{{Printable(f.Message)}}
+	}
+	writeTable(out, "  ", rows)
+	if more := v.more(f); more != "" {
+		fmt.Fprintf(out, "  %s\n", v.paint(more, color.Faint))
+	}
+	fmt.Fprintf(out, "  %s %s\n", v.paint(v.say("fix:", "Abhilfe:"), color.FgCyan), Printable(f.Hint))
+}
+
+var actionColours = map[importer.Action]color.Attribute{
+	importer.Insert: color.FgGreen, importer.Update: color.FgYellow, importer.Delete: color.FgRed, "invalid": color.FgRed,
+}
+
+func (v view) writeDiff(out *bytes.Buffer) {
+	var tallies []string
+	for _, t := range v.tallies() {
+		tallies = append(tallies, v.paint(t.Text, actionColours[t.Action]))
+	}
+	fmt.Fprintf(out, "\n  %s\n", strings.Join(tallies, "   "))
+
+	// Rows that come or go share lines, and each changed field has its own.
+	var updates [][]string
+	ids := map[importer.Action][]string{}
+	for _, line := range v.changeLines(valueWidth) {
+		if line.Action == importer.Update {
+			updates = append(updates, []string{line.ID, line.Field, line.Old + " → " + line.New})
+		} else {
+			ids[line.Action] = append(ids[line.Action], line.ID[2:])
+		}
+	}
+	list := func(action importer.Action, count int) {
+		if len(ids[action]) == 0 {
+			return
+		} else if len(ids[action]) < count {
+			ids[action] = append(ids[action], "…")
+		}
+		for _, line := range wrap(strings.Join(ids[action], ", "), 92) {
+			fmt.Fprintf(out, "  %s %s\n", signs[action], line)
+		}
+	}
+	list(importer.Insert, v.Diff.Insert)
+	writeTable(out, "  ", updates)
+	list(importer.Missing, v.Diff.Missing)
+	list(importer.Delete, v.Diff.Pruned)
+}
+
+// writeTable aligns cells by their width on a terminal, and leaves out empty columns.
+func writeTable(out *bytes.Buffer, indent string, rows [][]string) {
+	widths := map[int]int{}
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], uniseg.StringWidth(cell))
+		}
+	}
+	for _, row := range rows {
+		line := indent
+		for i, cell := range row {
+			if widths[i] > 0 {
+				line += cell + strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell)+2)
+			}
+		}
+		fmt.Fprintln(out, strings.TrimRight(line, " "))
+	}
+}
+
+func wrap(text string, width int) []string {
+	var lines []string
+	for word := range strings.SplitSeq(text, " ") {
+		if last := len(lines) - 1; last >= 0 && uniseg.StringWidth(lines[last]+" "+word) <= width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
+}
