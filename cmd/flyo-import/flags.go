@@ -1,0 +1,142 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/urfave/cli/v2"
+
+	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/config"
+	"github.com/flyo-import/flyo-import/internal/report"
+	"github.com/flyo-import/flyo-import/internal/suggest"
+)
+
+// Values are read as strings and parsed here, where an error can name the flag and what it takes.
+
+func valueFlag(name, value, help string, aliases ...string) *cli.StringFlag {
+	return &cli.StringFlag{Name: name, Aliases: aliases, Value: value, DefaultText: value, Usage: help}
+}
+
+func switchFlag(name, help string, aliases ...string) *cli.BoolFlag {
+	return &cli.BoolFlag{Name: name, Aliases: aliases, Usage: help, DisableDefaultText: true}
+}
+
+// A choiceFlag takes one of a few words, the first by default.
+type choiceFlag struct {
+	*cli.StringFlag
+	choices []string
+}
+
+func choice(name, help string, choices ...string) choiceFlag {
+	flag := valueFlag(name, choices[0], help+": "+strings.Join(choices, ", "))
+	flag.Action = func(_ *cli.Context, value string) error {
+		if !slices.Contains(choices, value) {
+			return usage(fmt.Errorf("--%s cannot be %q%s", name, value, suggest.OneOf(value, choices)))
+		}
+		return nil
+	}
+	return choiceFlag{flag, choices}
+}
+
+func configFlag() cli.Flag {
+	return &cli.StringFlag{Name: "config", Aliases: []string{"c"}, Usage: "read the config `FILE`", DefaultText: config.DefaultFile + ", if it exists"}
+}
+
+func langFlag() cli.Flag { return choice("lang", "`LANGUAGE` of messages and hints", "en", "de") }
+
+func storeFlag() cli.Flag {
+	return &cli.StringFlag{
+		Name: "store", EnvVars: []string{"FLYO_STORE"}, DefaultText: "flyo.db beside the config",
+		Usage: "`STORE`: a SQLite file, or a postgres:// URL",
+	}
+}
+
+func requestFlags() []cli.Flag {
+	defaults := importer.DefaultOptions()
+	return []cli.Flag{
+		&cli.StringSliceFlag{Name: "header", Aliases: []string{"H"}, Usage: "send `'NAME: VALUE'` to the source's origin; repeatable"},
+		valueFlag("timeout", defaults.Timeout.String(), "`DURATION` of one request, body included"),
+		valueFlag("retries", strconv.Itoa(defaults.Retries), "try `N` more times after a network error, 429 or 502 to 504"),
+		valueFlag("max-page-size", strings.ReplaceAll(humanize.IBytes(uint64(defaults.MaxPageSize)), " ", ""), "largest `SIZE` of a page after decompression"),
+		valueFlag("ca-cert", "", "also trust the certificates in this PEM `FILE`"),
+		switchFlag("allow-private", "follow the provider's URLs to private addresses too"),
+		switchFlag("quiet", "print no progress, and no text report unless the run fails", "q"),
+		switchFlag("verbose", "log each request with its status and time to stderr", "v"),
+	}
+}
+
+func checkFlags() []cli.Flag {
+	return []cli.Flag{
+		choice("files", "`HOW` to check file and image URLs", string(importer.Probe), string(importer.Download), string(importer.Skip)),
+		choice("fail-on", "exit 1 from this `SEVERITY` on", "error", "warning", "never"),
+		valueFlag("examples", strconv.Itoa(importer.DefaultOptions().Examples), "keep `N` examples of each finding and change, or all"),
+		valueFlag("baseline", "", "do not fail on the findings in this `FILE`"),
+		langFlag(),
+	}
+}
+
+func outputFlags() []cli.Flag {
+	return []cli.Flag{
+		choice("format", "`FORMAT` of the report on stdout", report.Formats()...),
+		&cli.StringSliceFlag{Name: "report", Usage: "also write a report, given as `FORMAT=PATH`; repeatable"},
+		valueFlag("write-baseline", "", "write this run's findings to a baseline `FILE`"),
+	}
+}
+
+func applyFlags() []cli.Flag {
+	return []cli.Flag{
+		storeFlag(),
+		switchFlag("all-or-nothing", "store nothing if there is any error"),
+		switchFlag("prune", "delete the stored rows that a complete read no longer has"),
+		valueFlag("prune-limit", fmt.Sprint(importer.DefaultOptions().PruneLimit), "refuse to prune over `PERCENT` of the stored rows"),
+	}
+}
+
+// A flagReader parses values and keeps its first error. A flag that the command lacks keeps *into.
+type flagReader struct {
+	*cli.Context
+	err error
+}
+
+func (f *flagReader) parse(name, takes string, parse func(string) bool) {
+	if value := f.String(name); f.IsSet(name) && !parse(value) && f.err == nil {
+		f.err = usage(fmt.Errorf("--%s takes %s, not %q", name, takes, value))
+	}
+}
+
+func (f *flagReader) count(name, takes string, into *int) {
+	f.parse(name, takes, func(value string) bool {
+		n, err := strconv.Atoi(value)
+		*into = n
+		return err == nil && n >= 0
+	})
+}
+
+func (f *flagReader) duration(name string, into *time.Duration) {
+	f.parse(name, "a duration such as 30s or 2m", func(value string) bool {
+		d, err := time.ParseDuration(value)
+		*into = d
+		return err == nil && d > 0
+	})
+}
+
+func (f *flagReader) size(name string, into *int64) {
+	f.parse(name, "a size below 4GiB, such as 64MiB", func(value string) bool {
+		n, err := humanize.ParseBytes(value)
+		*into = int64(min(n, 1<<32))
+		return err == nil && 0 < n && n < 1<<32
+	})
+}
+
+func (f *flagReader) percent(name string, into *float64) {
+	f.parse(name, "a percentage from 0 to 100", func(value string) bool {
+		n, err := strconv.ParseFloat(strings.TrimSuffix(value, "%"), 64)
+		*into = n
+		return err == nil && 0 <= n && n <= 100
+	})
+}

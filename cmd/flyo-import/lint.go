@@ -1,0 +1,32 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/flyo-import/flyo-import/importer"
+)
+
+func lintCommand() *cli.Command {
+	return &cli.Command{
+		Name: "lint", Aliases: []string{"validate"}, ArgsUsage: "[SOURCE]",
+		Usage: "check a provider against the contract",
+		Description: `SOURCE is a URL, a saved sample or - for standard input, and overrides source.url.
+Without a mapping the id and the types are inferred. No store is touched.
+
+Examples:
+   flyo-import lint https://api.example.com/events
+   flyo-import lint --twice --report html=fix-list.html --lang de`,
+		Flags: slices.Concat(
+			[]cli.Flag{configFlag(), switchFlag("twice", "read the source twice, to find ids and values that do not stay")},
+			outputFlags(), checkFlags(), requestFlags()),
+		Action: func(c *cli.Context) error {
+			k, err := newCheck(c)
+			if err != nil {
+				return err
+			}
+			return k.run(func() (*importer.Report, error) { return importer.Lint(c.Context, k.source, k.options) })
+		},
+	}
+}

@@ -1,0 +1,118 @@
+// Command flyo-import checks a provider's API against Flyo's source contract,
+// shows what an import would change, and keeps the imported rows.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/flyo-import/flyo-import/internal/report"
+)
+
+// version is stamped into release builds.
+var version string
+
+const (
+	exitFindings    = 1
+	exitUsage       = 2
+	exitFailure     = 3
+	exitChanges     = 4
+	exitInterrupted = 130
+)
+
+func main() {
+	// A closed stdout becomes an error from Write, so that the store is closed properly.
+	signal.Ignore(syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C kills
+	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// An exit is a code that needs no message: the report is the message.
+type exit int
+
+func (e exit) Error() string { return fmt.Sprint("exit ", int(e)) }
+
+// A usageError is the user's to fix, and comes before any request.
+type usageError struct{ error }
+
+func usage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return usageError{err}
+}
+
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	app := newApp(stdin, stdout, stderr)
+	args, err := arrange(app, args)
+	if err == nil {
+		err = app.RunContext(ctx, append([]string{app.Name}, args...))
+	}
+	if code, ok := errors.AsType[exit](err); ok || err == nil {
+		return int(code)
+	}
+	if ctx.Err() != nil {
+		_, _ = fmt.Fprintln(stderr, "flyo-import: interrupted")
+		return exitInterrupted
+	}
+	for i, line := range strings.Split(err.Error(), "\n") {
+		if i == 0 {
+			line = "flyo-import: " + line
+		}
+		_, _ = fmt.Fprintln(stderr, report.Printable(strings.ReplaceAll(line, "\t", "  ")))
+	}
+	if errors.As(err, &usageError{}) {
+		return exitUsage
+	}
+	return exitFailure
+}
+
+func newApp(stdin io.Reader, stdout, stderr io.Writer) *cli.App {
+	app := &cli.App{
+		Name:    "flyo-import",
+		Usage:   "check a provider's API against Flyo's source contract, and import it",
+		Version: buildVersion(),
+		Description: `Start with:
+   flyo-import demo
+   flyo-import lint https://api.example.com/events
+
+Exit codes: 0 clean, 1 findings, 2 wrong usage or config, 3 the tool failed,
+4 changes (diff --exit-code), 130 interrupted. Not affiliated with Flyo.`,
+		UsageText: "flyo-import COMMAND [SOURCE] [flags]\nflyo-import help COMMAND",
+		Commands: []*cli.Command{
+			lintCommand(), initCommand(), diffCommand(), importCommand(), exportCommand(), runsCommand(),
+			explainCommand(), demoCommand(), completionCommand(),
+		},
+		Reader: stdin, Writer: stdout, ErrWriter: stderr,
+		HideHelpCommand:           true,
+		DisableSliceFlagSeparator: true,                         // a header may hold commas
+		ExitErrHandler:            func(*cli.Context, error) {}, // run chooses the exit code
+	}
+	var guard func(commands []*cli.Command)
+	guard = func(commands []*cli.Command) {
+		for _, command := range commands {
+			command.HideHelpCommand = true // "help" may be a file's name
+			command.OnUsageError = func(_ *cli.Context, err error, _ bool) error { return usage(err) }
+			guard(command.Subcommands)
+		}
+	}
+	guard(app.Commands)
+	return app
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok && info.Main.Version != "" {
+		return strings.Trim(info.Main.Version, "()")
+	}
+	return version
+}

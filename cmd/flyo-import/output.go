@@ -1,0 +1,108 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2/maybe"
+	"github.com/mattn/go-isatty"
+	"github.com/urfave/cli/v2"
+
+	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/report"
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+// An output is where one report goes. It is checked before the source is read.
+type output struct {
+	c      *cli.Context
+	format report.Format
+	files  []reportFile
+}
+
+type reportFile struct {
+	format report.Format
+	path   string
+}
+
+func readOutput(c *cli.Context) (*output, error) {
+	format, err := report.Find(cmp.Or(c.String("format"), "text"))
+	if err != nil {
+		return nil, usage(err)
+	}
+	o := &output{c: c, format: format}
+	for _, spec := range c.StringSlice("report") {
+		name, path, _ := strings.Cut(spec, "=")
+		if path == "" {
+			return nil, usage(fmt.Errorf("--report takes FORMAT=PATH, as in html=report.html, not %q", spec))
+		}
+		format, err := report.Find(name)
+		if err = cmp.Or(err, checkPlace(path)); err != nil {
+			return nil, usage(fmt.Errorf("--report: %w", err))
+		}
+		o.files = append(o.files, reportFile{format, path})
+	}
+	if path := c.String("write-baseline"); path != "" {
+		return o, usage(checkPlace(path))
+	}
+	return o, nil
+}
+
+func checkPlace(path string) error {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a folder; name a file", path)
+	}
+	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
+		return fmt.Errorf("cannot write %s: there is no folder %s", path, filepath.Dir(path))
+	}
+	return nil
+}
+
+// write tries every destination, so that one that fails does not cost the others.
+func (o *output) write(r *importer.Report, baseline *validate.Baseline) error {
+	var errs []error
+	for _, file := range o.files {
+		errs = append(errs, writeFile(file.path, func(w io.Writer) error { return file.format.Write(w, r, false) }))
+	}
+	if baseline != nil {
+		errs = append(errs, writeFile(o.c.String("write-baseline"), func(w io.Writer) error { return report.JSON(w, baseline) }))
+	}
+	if !o.c.Bool("quiet") || !r.OK || o.format.Name != "text" {
+		colour := isTerminal(o.c.App.Writer) && os.Getenv("NO_COLOR") == ""
+		errs = append(errs, o.format.Write(o.c.App.Writer, r, colour))
+	}
+	err := errors.Join(errs...)
+	if err != nil && r.Diff != nil && r.Diff.Applied {
+		return fmt.Errorf("the import is stored, but not its report (flyo-import runs has it): %w", err)
+	}
+	return err
+}
+
+// writeFile replaces a file atomically, so that a reader sees the old one or the new one.
+func writeFile(path string, render func(io.Writer) error) error {
+	var content bytes.Buffer
+	if err := render(&content); err != nil {
+		return err
+	}
+	write := maybe.WriteFile
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() || strings.HasPrefix(path, "/dev/std") {
+		write = os.WriteFile // a device or pipe must not be replaced
+	} else if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if err := write(path, content.Bytes(), 0o666); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
+	}
+	return nil
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && isatty.IsTerminal(file.Fd()) && os.Getenv("TERM") != "dumb"
+}

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/flyo-import/flyo-import/internal/report"
+	"github.com/flyo-import/flyo-import/internal/store"
+)
+
+func runsCommand() *cli.Command {
+	return &cli.Command{
+		Name: "runs", ArgsUsage: "[ID]",
+		Usage: "list the imports, or show the report of one",
+		Description: fmt.Sprintf(`The store keeps the newest %d runs of each feed, failed ones too. The list is text or json.
+
+Examples:
+   flyo-import runs
+   flyo-import runs 1 --format html > run.html`, store.KeptRuns),
+		Flags: []cli.Flag{configFlag(), storeFlag(), choice("format", "`FORMAT` of the output", report.Formats()...)},
+		Action: func(c *cli.Context) error {
+			if format := c.String("format"); !c.Args().Present() && format != "text" && format != "json" {
+				return usage(errors.New("the list of runs is text or json; the other formats need a run's ID"))
+			}
+			return viewConfigured(c, func(feed *store.Feed) error {
+				runs, err := feed.Runs(c.Context)
+				switch {
+				case err != nil:
+					return err
+				case c.Args().Present():
+					return showRun(c, feed, runs)
+				case c.String("format") == "json":
+					return report.JSON(c.App.Writer, runs)
+				}
+				_, err = c.App.Writer.Write(listRuns(runs))
+				return err
+			})
+		},
+	}
+}
+
+func listRuns(runs []store.Run) []byte {
+	if len(runs) == 0 {
+		return []byte("No imports yet.\n")
+	}
+	rows := [][]string{{"ID", "STARTED (UTC)", "TOOK", "STATUS", "RESULT"}}
+	for _, run := range runs {
+		started, _ := time.Parse(time.RFC3339, run.StartedAt)
+		took := ""
+		if finished, err := time.Parse(time.RFC3339, run.FinishedAt); err == nil {
+			took = finished.Sub(started).String()
+		}
+		rows = append(rows, []string{strconv.FormatInt(run.ID, 10), started.Format(time.DateTime), took, run.Status, describeRun(run)})
+	}
+	return report.Table(rows)
+}
+
+func describeRun(run store.Run) string {
+	d := run.Diff
+	switch {
+	case d == nil:
+		return run.Error
+	case !d.Applied:
+		return "nothing stored"
+	}
+	parts := []string{fmt.Sprintf("%d insert, %d update, %d unchanged, %d invalid", d.Insert, d.Update, d.Unchanged, run.Rows.Invalid)}
+	if d.Pruned > 0 {
+		parts = append(parts, fmt.Sprintf("%d pruned", d.Pruned))
+	}
+	if !run.Source.Complete {
+		parts = append(parts, "incomplete read")
+	}
+	return strings.Join(parts, ", ")
+}
+
+func showRun(c *cli.Context, feed *store.Feed, runs []store.Run) error {
+	i := slices.IndexFunc(runs, func(run store.Run) bool { return strconv.FormatInt(run.ID, 10) == c.Args().First() })
+	if i < 0 {
+		return usage(fmt.Errorf("this feed has no run %q; flyo-import runs lists them", c.Args().First()))
+	}
+	stored, err := feed.Report(c.Context, runs[i].ID)
+	switch {
+	case err != nil:
+		return err
+	case stored == nil && c.String("format") == "json":
+		return report.JSON(c.App.Writer, runs[i])
+	case stored == nil:
+		_, err := c.App.Writer.Write(append(listRuns(runs[i:i+1]), "This run has no report.\n"...))
+		return err
+	}
+	out, err := readOutput(c)
+	if err != nil {
+		return err
+	}
+	return out.write(stored, nil)
+}
