@@ -2,8 +2,9 @@ package importer
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/flyo-import/flyo-import/internal/spool"
 )
@@ -21,13 +22,11 @@ type Store interface {
 }
 
 // A Digest stands for a row's data, so that an unchanged row need not be loaded.
-// It is the first half of the data's SHA-256.
+// It is the data's XXH3-128. SHA-256 would cost a sixth of an unchanged import,
+// to stop a provider from hiding its own edit.
 type Digest [16]byte
 
-func digestOf(data []byte) Digest {
-	sum := sha256.Sum256(data)
-	return Digest(sum[:])
-}
+func digestOf(data []byte) Digest { return xxh3.Hash128(data).Bytes() }
 
 // A Changeset is what one import writes. It is good until Apply returns.
 type Changeset struct {

@@ -18,6 +18,7 @@ const (
 // A keyWatch follows which mapped keys the feed has, and where they first turn up.
 type keyWatch struct {
 	started bool
+	settled bool     // every path was seen, and none can be late
 	first   []span   // the feed's first row
 	paths   []string // what the first rows have
 }
@@ -56,11 +57,16 @@ func (m *Mapper) watchKeys(row []span) {
 	if !m.keys.started {
 		m.keys.started, m.keys.first = true, slices.Clone(row)
 	}
+	if m.keys.settled {
+		return
+	}
+	m.keys.settled = true
 	for i := range m.Columns {
 		late := false
 		for k := range m.Columns[i].sources {
 			from := &m.Columns[i].sources[k]
 			from.seen = from.seen || row[from.leaf.slot].end != 0
+			m.keys.settled = m.keys.settled && from.seen && m.keys.first[from.top.slot].end != 0
 			if !late && m.keys.first[from.top.slot].end == 0 && row[from.top.slot].end != 0 {
 				late = true
 				m.record.Problems = append(m.record.Problems, Problem{validate.ColumnLate.Because(

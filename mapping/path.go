@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strconv"
@@ -35,11 +36,20 @@ func splitPath(path string) ([]string, error) {
 type node struct {
 	slot     int // where a row's scan notes this value
 	key      string
-	quoted   string // the key as JSON most likely spells it
-	index    int    // the key as an array index, or -1
+	index    int // the key as an array index, or -1
 	children []*node
-	byQuoted map[string]*node // set when there are too many children to try in turn
+	byKey    map[string]*node
+	// Rows nearly always have the keys of the row before, in the same order.
+	recent  []recentKey
+	scratch []byte
 }
+
+type recentKey struct {
+	token []byte // as in the page, with the comma and spaces before it
+	child *node  // nil if no path leads through it
+}
+
+const maxRecent = 256
 
 type tree struct {
 	root  node
@@ -51,13 +61,16 @@ func (t *tree) add(keys []string) (top, leaf *node) {
 	leaf = &t.root
 	for _, key := range keys {
 		parent := leaf
-		if leaf = parent.child(jsonx.Quote(key)); leaf == nil {
-			leaf = &node{slot: t.slots, key: key, quoted: string(jsonx.Quote(key)), index: -1}
+		if leaf = parent.byKey[key]; leaf == nil {
+			leaf = &node{slot: t.slots, key: key, index: -1}
 			if i, err := strconv.Atoi(key); err == nil && strconv.Itoa(i) == key {
 				leaf.index = i
 			}
 			t.slots++
-			parent.adopt(leaf)
+			if parent.byKey == nil {
+				parent.byKey = map[string]*node{}
+			}
+			parent.children, parent.byKey[key] = append(parent.children, leaf), leaf
 		}
 		if top == nil {
 			top = leaf
@@ -66,28 +79,16 @@ func (t *tree) add(keys []string) (top, leaf *node) {
 	return top, leaf
 }
 
-func (n *node) adopt(child *node) {
-	n.children = append(n.children, child)
-	if len(n.children) > 16 {
-		if n.byQuoted == nil {
-			n.byQuoted = map[string]*node{}
+// member looks up the i-th key of an object, and remembers it for the next one.
+func (n *node) member(i int, token []byte) *node {
+	child := n.byKey[string(jsonx.Text(token[bytes.IndexByte(token, '"'):], &n.scratch))]
+	if i < maxRecent {
+		if i == len(n.recent) {
+			n.recent = append(n.recent, recentKey{})
 		}
-		for _, c := range n.children[len(n.byQuoted):] {
-			n.byQuoted[c.quoted] = c
-		}
+		n.recent[i] = recentKey{append(n.recent[i].token[:0], token...), child}
 	}
-}
-
-func (n *node) child(quoted []byte) *node {
-	if n.byQuoted != nil {
-		return n.byQuoted[string(quoted)]
-	}
-	for _, c := range n.children {
-		if c.quoted == string(quoted) {
-			return c
-		}
-	}
-	return nil
+	return child
 }
 
 func (n *node) element(index int) *node {

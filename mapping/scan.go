@@ -22,10 +22,10 @@ type span struct{ start, end uint32 }
 // A scanner finds the mapped values of rows, on tokens.
 type scanner struct {
 	tree
+	body  []byte
 	dec   *jsontext.Decoder
 	spans []span // tree.slots for each row
 	row   []span
-	key   []byte
 }
 
 // A Page is a JSON array of objects that has been checked to its end.
@@ -41,7 +41,7 @@ type Page struct {
 // page reports whether body is a valid array of objects.
 func (s *scanner) page(body []byte) (Page, bool) {
 	page := Page{body: body, scanner: s}
-	s.dec, s.spans = jsonx.NewDecoder(body), s.spans[:0]
+	s.body, s.dec, s.spans = body, jsonx.NewDecoder(body), s.spans[:0]
 	if open, err := s.dec.ReadToken(); err != nil || open.Kind() != '[' || uint64(len(body)) > math.MaxUint32 {
 		return page, false
 	}
@@ -97,22 +97,26 @@ func (s *scanner) nextRow() bool {
 
 // members reads the rest of an object.
 func (s *scanner) members(n *node) bool {
-	for s.dec.PeekKind() != '}' {
-		key, err := s.dec.ReadValue()
-		if err != nil {
+	for i := 0; ; i++ {
+		// A token is cheaper than a peek and a value, and its bytes are in the page.
+		start := s.dec.InputOffset()
+		if _, err := s.dec.ReadToken(); err != nil {
 			return false
 		}
-		child := n.child(key)
-		if child == nil && bytes.IndexByte(key, '\\') >= 0 {
-			s.key = jsonx.AppendCanonical(s.key[:0], key)
-			child = n.child(s.key)
+		token := s.body[start:s.dec.InputOffset()]
+		if token[len(token)-1] == '}' {
+			return true
+		}
+		var child *node
+		if i < len(n.recent) && bytes.Equal(n.recent[i].token, token) {
+			child = n.recent[i].child
+		} else {
+			child = n.member(i, token)
 		}
 		if !s.value(child) {
 			return false
 		}
 	}
-	_, err := s.dec.ReadToken()
-	return err == nil
 }
 
 // elements reads the rest of an array.

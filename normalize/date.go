@@ -1,6 +1,7 @@
 package normalize
 
 import (
+	"bytes"
 	"strconv"
 	"time"
 
@@ -19,33 +20,48 @@ type moment struct {
 }
 
 func (n *Normalizer) appendDate(dst, text []byte) []byte {
-	m, ok := n.read(text)
+	if !isDigit(text[0]) || !isDigit(text[len(text)-1]) && text[len(text)-1] != 'Z' {
+		text = bytes.TrimFunc(text, isSpace)
+	}
+	// Numbers and ISO 8601 are read here, because dateparse guesses at the one and misreads the other.
+	var m moment
+	var ok bool
+	switch day, clock, isISO := scanISO(text); {
+	case isISO && n.storedAsWritten(day, clock):
+		if n.Type == Date && text[4] == '-' {
+			return append(append(append(dst, '"'), text[:len(time.DateOnly)]...), '"')
+		}
+		return append(appendStored(append(dst, '"'), day, clock, n.Type == Datetime), '"')
+	case isISO:
+		m, ok = n.build(day, clock)
+	case isNumber(text):
+		m, ok = n.readTimestamp(text)
+	default:
+		m, ok = n.readSpelled(text)
+	}
 	if !ok {
 		return dst
 	}
 	t, ok := n.place(m)
-	if ok && (t.Year() < 0 || t.Year() > 9999) {
+	year, month, day := t.Date()
+	if ok && (year < 0 || year > 9999) {
 		ok = n.invalid(outOfRange)
 	}
 	if !ok {
-		n.reportForm(m, t, nil)
+		n.reportForm(&m, day, nil)
 		return dst
 	}
-	start := len(dst) + 1
-	dst = appendStored(append(dst, '"'), t, n.Type == Datetime)
-	n.reportForm(m, t, dst[start:])
+	start, c := len(dst)+1, clock{milli: t.Nanosecond() / 1e6}
+	c.hour, c.minute, c.second = t.Clock()
+	dst = appendStored(append(dst, '"'), calendarDay{year, int(month), day}, c, n.Type == Datetime)
+	n.reportForm(&m, day, dst[start:])
 	return append(dst, '"')
 }
 
-// read takes numbers and ISO 8601 itself, because dateparse guesses at the one and misreads the other.
-func (n *Normalizer) read(text []byte) (moment, bool) {
-	if isNumber(text) {
-		return n.readTimestamp(text)
-	}
-	if day, clock, isISO := scanISO(text); isISO {
-		return n.build(day, clock)
-	}
-	return n.readSpelled(text)
+// storedAsWritten is true of the usual ISO value, which needs no arithmetic and has no problem.
+func (n *Normalizer) storedAsWritten(d calendarDay, c clock) bool {
+	return 1 < d.year && d.year < 9999 && d.exists() && c.hour < 24 && c.minute < 60 && c.second < 60 && c.offset == 0 &&
+		(n.Type == Datetime && c.zoned || n.Type == Date && (!c.zoned || n.Zone == nil))
 }
 
 // place returns the instant of a datetime, or a time on the day of a date.
@@ -82,7 +98,7 @@ func (n *Normalizer) place(m moment) (time.Time, bool) {
 }
 
 // reportForm names what is risky about a value that could be read. stored is nil if it then led nowhere.
-func (n *Normalizer) reportForm(m moment, t time.Time, stored []byte) {
+func (n *Normalizer) reportForm(m *moment, storedDay int, stored []byte) {
 	add := func(rule *validate.Rule, detail validate.Text, arg string) {
 		n.report(rule.Because(detail, arg).Sending(string(stored)))
 	}
@@ -100,7 +116,7 @@ func (n *Normalizer) reportForm(m moment, t time.Time, stored []byte) {
 	if stored == nil {
 		return
 	}
-	if n.Type == Date && !m.stamp && t.Day() != m.wall.Day() {
+	if n.Type == Date && !m.stamp && storedDay != m.wall.Day() {
 		n.report(validate.DateShifted.Because(validate.Text{EN: "this is {1} in {2}", DE: "das ist der {1} in {2}"}, string(stored), n.Zone.String()))
 	}
 	if year := m.wall.Year(); m.sentinel || year == 1 || year == 9999 {
@@ -108,22 +124,18 @@ func (n *Normalizer) reportForm(m moment, t time.Time, stored []byte) {
 	}
 }
 
-// appendStored is Time.AppendFormat for the two stored forms, at a third of its cost.
-func appendStored(dst []byte, t time.Time, withClock bool) []byte {
-	pair := func(dst []byte, n int) []byte { return append(dst, byte('0'+n/10), byte('0'+n%10)) }
-	year, month, day := t.Date()
-	dst = pair(pair(dst, year/100), year%100)
-	dst = pair(append(dst, '-'), int(month))
-	dst = pair(append(dst, '-'), day)
+func appendStored(dst []byte, d calendarDay, c clock, withClock bool) []byte {
+	pair := func(dst []byte, n int) []byte { return append(dst, '0'+byte(n)/10, '0'+byte(n)%10) }
+	dst = pair(pair(dst, d.year/100), d.year%100)
+	dst = pair(append(dst, '-'), d.month)
+	dst = pair(append(dst, '-'), d.day)
 	if !withClock {
 		return dst
 	}
-	hour, minute, second := t.Clock()
-	milli := t.Nanosecond() / 1e6
-	dst = pair(append(dst, 'T'), hour)
-	dst = pair(append(dst, ':'), minute)
-	dst = pair(append(dst, ':'), second)
-	return append(pair(append(dst, '.', byte('0'+milli/100)), milli%100), 'Z')
+	dst = pair(append(dst, 'T'), c.hour)
+	dst = pair(append(dst, ':'), c.minute)
+	dst = pair(append(dst, ':'), c.second)
+	return append(pair(append(dst, '.', '0'+byte(c.milli/100)), c.milli%100), 'Z')
 }
 
 var (

@@ -86,7 +86,7 @@ func scanISO(text []byte) (d calendarDay, t clock, ok bool) {
 		return d, t, false
 	}
 	if len(c) == 0 {
-		return d, t, true
+		return d, t, extended // eight digits alone are a number
 	}
 	withT := c.take('T') || c.take('t')
 	if !withT && (!extended || !c.take(' ')) || !c.number(2, &t.hour) {

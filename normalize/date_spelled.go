@@ -10,8 +10,10 @@ import (
 	"github.com/flyo-import/flyo-import/validate"
 )
 
-// No spelling of a date comes near this length.
-const maxSpelled = 100
+const (
+	maxSpelled = 100  // no spelling of a date comes near this length
+	maxDays    = 4096 // remembered for each field
+)
 
 var germanWeekdays = [...]string{"Sonntag", "Montag", "Dienstag", "Mittwoch", "Donnerstag", "Freitag", "Samstag"}
 
@@ -101,6 +103,15 @@ func (n *Normalizer) parseDay(year, month, day part) (time.Time, bool) {
 		text = append(append(append(append(text, month.digits...), '/'), day.digits...), '/')
 	}
 	n.spelled = append(text, year.digits...)
+	if t, ok := n.days[string(n.spelled)]; ok {
+		return t, true
+	}
+	if n.days == nil || len(n.days) == maxDays {
+		n.days = map[string]time.Time{}
+	}
 	t, err := dateparse.ParseIn(string(n.spelled), time.UTC)
+	if err == nil {
+		n.days[string(n.spelled)] = t
+	}
 	return t, err == nil
 }

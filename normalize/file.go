@@ -30,29 +30,28 @@ func (n *Normalizer) appendURL(dst, text []byte) []byte {
 	return dst
 }
 
-var plainInHost, plainInPath = func() (host, path [256]bool) {
-	for i := range host {
-		c := byte(i)
-		host[c] = isLetter(c) || isDigit(c) || c == '.' || c == '-'
-		path[c] = host[c] || strings.IndexByte("/_~?=&:,;+@!$'()*", c) >= 0
+const (
+	oddInHost = 1 << iota
+	oddInPath
+)
+
+var urlClasses = func() (classes byteClasses) {
+	for i := range classes {
+		if c := byte(i); !isLetter(c) && !isDigit(c) && c != '.' && c != '-' {
+			classes[c] = oddInHost
+			if strings.IndexByte("/_~?=&:,;+@!$'()*", c) < 0 {
+				classes[c] |= oddInPath
+			}
+		}
 	}
-	return host, path
+	return classes
 }()
 
 // isPlainURL spares the usual URL a parse. It may say no to a valid one.
 func isPlainURL(text []byte) bool {
 	rest, ok := bytes.CutPrefix(text, []byte("https://"))
-	if !ok {
-		return false
-	}
-	host, path, _ := bytes.Cut(rest, []byte("/"))
-	for _, c := range host {
-		ok = ok && plainInHost[c]
-	}
-	for _, c := range path {
-		ok = ok && plainInPath[c]
-	}
-	return ok && len(host) > 0
+	slash := bytes.IndexByte(rest, '/')
+	return ok && slash > 0 && urlClasses.in(rest[:slash]) == 0 && urlClasses.in(rest[slash:])&oddInPath == 0
 }
 
 func (n *Normalizer) checkURL(text string) bool {

@@ -9,15 +9,16 @@ import (
 // A markupScan is one pass over text that has tags. It finds what to warn
 // about in any text, and for text with only plain tags it is also the result.
 type markupScan struct {
-	out     []byte
-	unusual bool   // HTML has special rules for something here, so out is not to be trusted
-	lost    []byte // the first thing that may be dropped with the tags
-	glued   []byte // the first two words that only block tags parted
-	parted  bool   // a block tag came since the last text
+	out      []byte
+	unusual  bool   // HTML has special rules for something here, so out is not to be trusted
+	lost     []byte // the first thing that may be dropped with the tags
+	glued    []byte // the first two words that only block tags parted
+	entities bool   // the text has some
+	parted   bool   // a block tag came since the last text
 }
 
-func scanMarkup(dst, text []byte) markupScan {
-	s := markupScan{out: dst}
+func scanMarkup(dst, text []byte, entities bool) markupScan {
+	s := markupScan{out: dst, entities: entities}
 	for {
 		i := bytes.IndexByte(text, '<')
 		if i < 0 {
@@ -34,12 +35,16 @@ func (s *markupScan) text(text []byte) {
 		return
 	}
 	seam := len(s.out)
-	s.out = appendDecoded(s.out, text)
+	if s.entities {
+		s.out = appendDecoded(s.out, text)
+	} else {
+		s.out = append(s.out, text...)
+	}
 	if s.parted && seam > 0 && s.glued == nil {
 		before, _ := utf8.DecodeLastRune(s.out[:seam])
 		after, _ := utf8.DecodeRune(s.out[seam:])
 		if !isSpace(before) && !isSpace(after) {
-			s.glued = s.out[bytes.LastIndexAny(s.out[:seam], " \n")+1 : seam+wordEnd(s.out[seam:])]
+			s.glued = s.out[wordStart(s.out[:seam]) : seam+wordEnd(s.out[seam:])]
 		}
 	}
 	s.parted = false
@@ -47,10 +52,11 @@ func (s *markupScan) text(text []byte) {
 
 // angle takes what starts with the < at text[0], and returns its length.
 func (s *markupScan) angle(text []byte) int {
+	if len(text) > 1 && isLetter(text[1]) || len(text) > 2 && text[1] == '/' && isLetter(text[2]) {
+		return s.tag(text)
+	}
 	next, _ := utf8.DecodeRune(text[1:])
 	switch {
-	case next < utf8.RuneSelf && isLetter(byte(next)), next == '/' && len(text) > 2 && isLetter(text[2]):
-		return s.tag(text)
 	case bytes.HasPrefix(text, []byte("<!--")):
 		if end := bytes.Index(text[4:], []byte("-->")); end >= 0 {
 			s.unusual = s.unusual || bytes.IndexByte(text[4:4+end], '>') >= 0
@@ -158,11 +164,20 @@ func (s *markupScan) lose(text []byte) int {
 	return len(text)
 }
 
-func wordEnd(text []byte) int {
-	if i := bytes.IndexAny(text, " \n"); i >= 0 {
-		return i
+func wordStart(text []byte) int {
+	i := len(text)
+	for i > 0 && !isTagSpace(text[i-1]) {
+		i--
 	}
-	return len(text)
+	return i
+}
+
+func wordEnd(text []byte) int {
+	i := 0
+	for i < len(text) && !isTagSpace(text[i]) {
+		i++
+	}
+	return i
 }
 
 func isTagSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\t' || c == '\f' }
@@ -197,6 +212,12 @@ var tagKinds = func() map[string]tagKind {
 }()
 
 func kindOfTag(name []byte) tagKind {
+	switch string(name) { // most of all tags
+	case "p", "br", "li":
+		return blockTag
+	case "a", "b", "em", "strong", "span":
+		return inlineTag
+	}
 	if kind, ok := tagKinds[string(name)]; ok {
 		return kind
 	}

@@ -50,6 +50,7 @@ type Normalizer struct {
 
 	problems                    []validate.Problem
 	unquoted, stripped, spelled []byte
+	days                        map[string]time.Time // what dateparse has read; a feed names the same days over and over
 }
 
 // Append appends the stored form of a valid JSON value, as JSON. That is null
@@ -69,16 +70,17 @@ func (n *Normalizer) Append(dst, value []byte) ([]byte, []validate.Problem) {
 		n.report(validate.ValueType.Because(validate.Text{EN: "an array", DE: "ein Array"}))
 		return dst, n.problems
 	}
-	text := jsonx.Text(value, &n.unquoted)
-	switch {
+	if n.Type != Date && n.Type != Datetime && n.Type != File && n.Type != Image {
+		dst = n.appendText(dst, value)
+		return dst, n.problems
+	}
+	switch text := jsonx.Text(value, &n.unquoted); {
 	case Blank(text):
 		dst = append(dst, jsonx.Null...)
-	case n.Type == Date || n.Type == Datetime:
-		dst = n.appendDate(dst, bytes.TrimFunc(text, isSpace))
 	case n.Type == File || n.Type == Image:
 		dst = n.appendURL(dst, text)
 	default:
-		dst = n.appendText(dst, text)
+		dst = n.appendDate(dst, text)
 	}
 	return dst, n.problems
 }

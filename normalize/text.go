@@ -14,20 +14,39 @@ import (
 	"github.com/flyo-import/flyo-import/validate"
 )
 
-func (n *Normalizer) appendText(dst, text []byte) []byte {
-	text = cleanControls(text)
-	if bytes.IndexByte(text, '<') >= 0 || bytes.IndexByte(text, '&') >= 0 {
+func (n *Normalizer) appendText(dst, value []byte) []byte {
+	text := value
+	if value[0] == '"' {
+		text = value[1 : len(value)-1]
+	}
+	// Most text has nothing to change, and one look at each byte shows that.
+	found := classes.in(text)
+	if found&escaped != 0 {
+		text = cleanControls(jsonx.Text(value, &n.unquoted))
+	}
+	if found&markup != 0 || found&escaped != 0 && classes.in(text)&markup != 0 {
 		text = cleanControls(n.strip(text)) // again, since &#13; is a CR
 	}
 	if Blank(text) {
 		return append(dst, jsonx.Null...)
 	}
-	dst, suspect := appendEscaped(dst, text)
-	if suspect {
+	if dst = append(dst, '"'); found == 0 {
+		return append(append(dst, text...), '"')
+	}
+	dst, found = appendEscaped(dst, text)
+	if found&mojibakeLead != 0 {
 		n.checkMojibake(text)
 	}
-	return dst
+	return append(dst, '"')
 }
+
+// The classes of bytes that text cannot simply be copied with.
+const (
+	escaped      = 1 << iota // the backslash of a JSON escape
+	markup                   // < and &
+	replaced                 // has an entry in escapes
+	mojibakeLead             // the second byte of Â Ã Å â ï ð
+)
 
 func cleanControls(text []byte) []byte {
 	if bytes.IndexByte(text, 0) >= 0 {
@@ -42,10 +61,11 @@ func cleanControls(text []byte) []byte {
 // strip removes tags and decodes entities. bluemonday defines the result, but
 // costs microseconds a string, so it is skipped where the scan has the same one.
 func (n *Normalizer) strip(text []byte) []byte {
-	if entity := firstEntity(text); entity != nil {
+	entity := firstEntity(text)
+	if entity != nil {
 		n.report(validate.TextEntities.Because(validate.Text{EN: "has {1}", DE: "enthält {1}"}, string(entity)))
 	}
-	scan := scanMarkup(n.stripped[:0], text)
+	scan := scanMarkup(n.stripped[:0], text, entity != nil)
 	n.stripped = scan.out
 	if scan.lost != nil {
 		n.report(validate.TextLost.Because(validate.Text{EN: "{1} may be dropped", DE: "{1} kann verloren gehen"}, string(scan.lost)))
@@ -75,36 +95,33 @@ func sanitize(text []byte) []byte {
 }
 
 // escapes holds what a byte becomes in HTML inside a JSON string, or nothing if it stays.
-var escapes, needsLook = func() (escapes [256]string, needsLook [256]bool) {
+var escapes, classes = func() (escapes [256]string, classes byteClasses) {
 	for c := range byte(' ') {
 		escapes[c] = string(bytes.Trim(jsonx.Quote(string(c)), `"`))
 	}
 	escapes['\\'] = `\\`
 	escapes['&'], escapes['<'], escapes['>'], escapes['"'], escapes['\''] = "&amp;", "&lt;", "&gt;", "&quot;", "&#039;"
+	classes['\\'], classes['<'], classes['&'] = escaped, markup, markup
 	for c, escape := range escapes {
-		needsLook[c] = escape != ""
-	}
-	// The second bytes of Â Ã Å â ï ð, with which mojibake starts.
-	for _, c := range []byte{0x82, 0x83, 0x85, 0xa2, 0xaf, 0xb0} {
-		needsLook[c] = true
-	}
-	return escapes, needsLook
-}()
-
-func appendEscaped(dst, text []byte) (out []byte, maybeMojibake bool) {
-	dst = append(dst, '"')
-	start := 0
-	for i, c := range text {
-		switch {
-		case !needsLook[c]:
-		case c >= utf8.RuneSelf:
-			maybeMojibake = maybeMojibake || i > 0 && text[i-1] == 0xc3 && i+1 < len(text) && text[i+1] >= utf8.RuneSelf
-		default:
-			dst = append(append(dst, text[start:i]...), escapes[c]...)
-			start = i + 1
+		if escape != "" {
+			classes[c] |= replaced
 		}
 	}
-	return append(append(dst, text[start:]...), '"'), maybeMojibake
+	for _, lead := range []string{"Â", "Ã", "Å", "â", "ï", "ð"} {
+		classes[lead[1]] = mojibakeLead
+	}
+	return escapes, classes
+}()
+
+func appendEscaped(dst, text []byte) (out []byte, found uint8) {
+	start := 0
+	for i := classes.next(text, 0); i < len(text); i = classes.next(text, i+1) {
+		class := classes[text[i]]
+		if found |= class; class&replaced != 0 {
+			dst, start = append(append(dst, text[start:i]...), escapes[text[i]]...), i+1
+		}
+	}
+	return append(dst, text[start:]...), found
 }
 
 // What UTF-8 looks like in Windows-1252, for the characters that feeds really have.
@@ -115,7 +132,7 @@ var mojibake = func() *regexp.Regexp {
 
 func (n *Normalizer) checkMojibake(text []byte) {
 	for i := 0; i+2 < len(text); i++ {
-		if text[i] != 0xc3 || !needsLook[text[i+1]] {
+		if text[i] != 0xc3 || classes[text[i+1]] != mojibakeLead || text[i+2] < utf8.RuneSelf {
 			continue
 		}
 		found := mojibake.Find(text[i:min(i+12, len(text))])

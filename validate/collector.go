@@ -21,20 +21,13 @@ type Settings struct {
 type Collector struct {
 	settings Settings
 	redact   func(string) string
-	groups   map[groupKey]*group
-	order    []*group
+	groups   map[*Rule][]*group
 	checked  map[Clause]bool
 	failed   map[Clause]bool
 }
 
-type groupKey struct {
-	rule  *Rule
-	field string
-}
-
 type group struct {
 	Finding
-	rule        *Rule
 	known       []Example
 	knownIDs    map[string]bool
 	allowance   int  // how many more without an id the baseline holds
@@ -55,7 +48,7 @@ func NewCollector(settings Settings, redact func(string) string) (*Collector, er
 	}
 	return &Collector{
 		settings: settings, redact: redact,
-		groups: map[groupKey]*group{}, checked: map[Clause]bool{}, failed: map[Clause]bool{},
+		groups: map[*Rule][]*group{}, checked: map[Clause]bool{}, failed: map[Clause]bool{},
 	}, nil
 }
 
@@ -94,21 +87,21 @@ func (c *Collector) Add(p *Problem, at *Place) bool {
 }
 
 func (c *Collector) group(rule *Rule, at *Place) *group {
-	key := groupKey{rule, at.Field}
-	g := c.groups[key]
-	if g == nil {
-		g = &group{rule: rule, Finding: Finding{
-			Code: rule.Code, Severity: c.Severity(rule), Field: at.Field, Path: c.redact(at.Path), Unit: "page", Examples: []Example{},
-		}}
-		if at.Field != "" || at.Rows > 0 {
-			g.Unit = "row"
+	for _, g := range c.groups[rule] {
+		if g.Field == at.Field {
+			return g
 		}
-		if entry := c.settings.Baseline.entry(rule.Code, at.Field); entry != nil {
-			g.knownIDs, g.allowance = entry.ids, entry.withoutID
-		}
-		c.groups[key] = g
-		c.order = append(c.order, g)
 	}
+	g := &group{Finding: Finding{
+		Code: rule.Code, Severity: c.Severity(rule), Field: at.Field, Path: c.redact(at.Path), Unit: "page", Examples: []Example{},
+	}}
+	if at.Field != "" || at.Rows > 0 {
+		g.Unit = "row"
+	}
+	if entry := c.settings.Baseline.entry(rule.Code, at.Field); entry != nil {
+		g.knownIDs, g.allowance = entry.ids, entry.withoutID
+	}
+	c.groups[rule] = append(c.groups[rule], g)
 	return g
 }
 
@@ -166,11 +159,11 @@ func (c *Collector) Checked(clause Clause) { c.checked[clause] = true }
 
 // Findings returns the errors and then the warnings, each in the catalogue's order.
 func (c *Collector) Findings() []Finding {
-	groups := slices.Clone(c.order)
-	slices.SortFunc(groups, func(a, b *group) int {
-		return cmp.Or(cmp.Compare(a.Severity, b.Severity),
-			slices.Index(catalogue, a.rule)-slices.Index(catalogue, b.rule), cmp.Compare(a.Field, b.Field))
-	})
+	var groups []*group
+	for _, rule := range catalogue {
+		groups = append(groups, slices.SortedFunc(slices.Values(c.groups[rule]), func(a, b *group) int { return cmp.Compare(a.Field, b.Field) })...)
+	}
+	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(a.Severity, b.Severity) })
 	findings := []Finding{}
 	for _, g := range groups {
 		if g.Count == 0 {

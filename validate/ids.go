@@ -17,8 +17,7 @@ const maxIDLength = 32
 type IDs struct {
 	exact idset.Set[position]
 	// Only ids that folding changes are entered here, under their folded form.
-	folded  idset.Set[uint32]
-	scratch []byte
+	folded idset.Set[uint32]
 }
 
 // A position is where an id was first read. The zero value means not yet.
@@ -63,7 +62,7 @@ func (p position) words() []string {
 }
 
 func (s *IDs) lookalike(id []byte, n int) (twin int, found bool) {
-	folded := s.fold(id)
+	folded := fold(id)
 	if bytes.Equal(folded, id) {
 		if i, ok := s.folded.Find(id); ok {
 			return int(*s.folded.Value(i)), true
@@ -79,19 +78,14 @@ func (s *IDs) lookalike(id []byte, n int) (twin int, found bool) {
 	return twin, found && s.exact.Value(twin).page != 0
 }
 
-func (s *IDs) fold(id []byte) []byte {
+func fold(id []byte) []byte {
 	id = bytes.TrimSpace(id)
-	s.scratch = s.scratch[:0]
 	for _, c := range id {
-		if c >= utf8.RuneSelf {
+		if c >= utf8.RuneSelf || 'A' <= c && c <= 'Z' {
 			return bytes.ToLower(id)
 		}
-		if 'A' <= c && c <= 'Z' {
-			c += 'a' - 'A'
-		}
-		s.scratch = append(s.scratch, c)
 	}
-	return s.scratch
+	return id
 }
 
 // Unread yields the expected ids that no row had, with their numbers.

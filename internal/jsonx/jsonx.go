@@ -44,10 +44,24 @@ func Text(value []byte, scratch *[]byte) []byte {
 	if len(value) < 2 || value[0] != '"' {
 		return value
 	}
-	if bytes.IndexByte(value, '\\') < 0 {
-		return value[1 : len(value)-1]
+	rest := value[1 : len(value)-1]
+	i := bytes.IndexByte(rest, '\\')
+	if i < 0 {
+		return rest
 	}
-	*scratch, _ = jsontext.AppendUnquote((*scratch)[:0], value)
+	// AppendUnquote checks every character again. Most strings have only these escapes.
+	text := (*scratch)[:0]
+	for ; i >= 0; i = bytes.IndexByte(rest, '\\') {
+		c := rest[i+1]
+		if c == 'n' {
+			c = '\n'
+		} else if c != '"' && c != '/' {
+			*scratch, _ = jsontext.AppendUnquote(text[:0], value)
+			return *scratch
+		}
+		text, rest = append(append(text, rest[:i]...), c), rest[i+2:]
+	}
+	*scratch = append(text, rest...)
 	return *scratch
 }
 

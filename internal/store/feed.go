@@ -58,16 +58,7 @@ func (f *Feed) Index(ctx context.Context, visit func(id []byte, digest importer.
 	if f.q == nil {
 		return nil
 	}
-	var id, digest sql.RawBytes
-	return f.store.failed(each(f.q.QueryContext(ctx, `SELECT source_id, digest FROM flyo_rows WHERE feed_id = $1`, f.id))(func(rows *sql.Rows) error {
-		if err := rows.Scan(&id, &digest); err != nil {
-			return err
-		}
-		var d importer.Digest
-		copy(d[:], digest)
-		visit(f.store.readID(id), d)
-		return nil
-	}))
+	return f.store.failed(f.store.index(ctx, f.q, f.id, visit))
 }
 
 // Rows implements [importer.Store].

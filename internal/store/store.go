@@ -37,6 +37,7 @@ type backend interface {
 	claim(ctx context.Context, db *sql.DB) error
 	// lock takes a lock that ends with the process, or with conn. Unless it may wait, it fails with errLocked.
 	lock(ctx context.Context, conn *sql.Conn, name string, wait bool) (unlock func(), err error)
+	index(ctx context.Context, q querier, feed int64, visit func(id []byte, digest importer.Digest)) error
 	write(ctx context.Context, conn *sql.Conn, tx *sql.Tx, feed int64, changes *importer.Changeset) error
 	// keyColumn finds and orders rows, and key is the value that an id has in it.
 	keyColumn() string

@@ -72,3 +72,16 @@ func (b *pgBatch) flush(ctx context.Context) error {
 	b.stale, b.fresh, b.size = b.stale[:0], b.fresh[:0], 0
 	return nil
 }
+
+func (p *postgres) index(ctx context.Context, q querier, feed int64, visit func([]byte, importer.Digest)) error {
+	var id, stored sql.RawBytes
+	return each(q.QueryContext(ctx, `SELECT source_id, digest FROM flyo_rows WHERE feed_id = $1`, feed))(func(rows *sql.Rows) error {
+		if err := rows.Scan(&id, &stored); err != nil {
+			return err
+		}
+		var digest importer.Digest
+		copy(digest[:], stored)
+		visit(p.readID(id), digest)
+		return nil
+	})
+}

@@ -1,0 +1,99 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/flyo-import/flyo-import/importer"
+)
+
+// A statement takes this many rows, or fewer if they are large.
+const (
+	batchRows  = 64
+	batchBytes = 1 << 20
+)
+
+// write goes in key order, so each page of the table is touched once.
+func (*sqlite) write(ctx context.Context, _ *sql.Conn, tx *sql.Tx, feed int64, changes *importer.Changeset) error {
+	// A context that can end costs a goroutine for each statement. The transaction watches it anyway.
+	ctx = context.WithoutCancel(ctx)
+	const into, values = ` INTO flyo_rows (feed_id, source_id, digest, data) VALUES `, `(%d, CAST(? AS TEXT), ?, CAST(? AS TEXT))`
+	batches := map[importer.Action]*sqliteBatch{
+		// A statement that may be undone alone copies every page that it changes to a journal. OR FAIL cannot be.
+		importer.Insert: {head: `INSERT OR FAIL` + into, row: fmt.Sprintf(values, feed)},
+		importer.Update: {head: `INSERT OR REPLACE` + into, row: fmt.Sprintf(values, feed)},
+		importer.Delete: {head: fmt.Sprintf(`DELETE FROM flyo_rows WHERE feed_id = %d AND source_id IN (`, feed), row: `CAST(? AS TEXT)`, tail: `)`},
+	}
+	err := changes.Each(func(w importer.Write) error {
+		b := batches[w.Action]
+		if b.bind(w.ID); w.Action != importer.Delete {
+			b.bind(w.Digest[:])
+			b.bind(w.Data)
+		}
+		if b.rows++; b.rows < batchRows && len(b.bytes) < batchBytes {
+			return nil
+		}
+		return b.flush(ctx, tx)
+	})
+	for _, action := range []importer.Action{importer.Insert, importer.Update, importer.Delete} {
+		if err == nil {
+			err = batches[action].flush(ctx, tx)
+		}
+	}
+	return err
+}
+
+type sqliteBatch struct {
+	head, row, tail string
+	full            *sql.Stmt // for batchRows rows; the transaction closes it
+	args            []any
+	bytes           []byte // what args point into: as strings, every row would be garbage
+	rows            int
+}
+
+func (b *sqliteBatch) bind(value []byte) {
+	b.bytes = append(b.bytes, value...)
+	b.args = append(b.args, b.bytes[len(b.bytes)-len(value):])
+}
+
+func (b *sqliteBatch) flush(ctx context.Context, tx *sql.Tx) (err error) {
+	query := func() string { return b.head + strings.Repeat(","+b.row, b.rows)[1:] + b.tail }
+	if b.rows == batchRows && b.full == nil {
+		if b.full, err = tx.PrepareContext(ctx, query()); err != nil {
+			return err
+		}
+	}
+	if b.rows == batchRows {
+		_, err = b.full.ExecContext(ctx, b.args...)
+	} else if b.rows > 0 {
+		_, err = tx.ExecContext(ctx, query(), b.args...)
+	}
+	b.args, b.bytes, b.rows = b.args[:0], b.bytes[:0], 0
+	return err
+}
+
+// index has SQLite join thousands of rows into one, since a row costs more in
+// the driver than in the database. No UTF-8 text has the byte FF.
+func (*sqlite) index(ctx context.Context, q querier, feed int64, visit func([]byte, importer.Digest)) error {
+	const size = len(importer.Digest{})
+	for after := ""; ; {
+		var ids, digests []byte
+		if err := q.QueryRowContext(ctx, `SELECT CAST(group_concat(source_id, x'ff') AS BLOB), CAST(group_concat(digest, '') AS BLOB)
+			FROM (SELECT source_id, digest FROM flyo_rows WHERE feed_id = $1 AND source_id > $2 ORDER BY source_id LIMIT 8192)`,
+			feed, after).Scan(&ids, &digests); err != nil || len(ids) == 0 {
+			return err
+		}
+		if len(digests) != size*(bytes.Count(ids, []byte{0xff})+1) {
+			return errors.New("flyo_rows is damaged: a digest does not have 16 bytes")
+		}
+		for id := range bytes.SplitSeq(ids, []byte{0xff}) {
+			visit(id, importer.Digest(digests))
+			digests = digests[size:]
+		}
+		after = string(ids[bytes.LastIndexByte(ids, 0xff)+1:])
+	}
+}
