@@ -1,0 +1,53 @@
+// Package testenv gives tests real things to talk to: HTTP servers on loopback
+// and a throwaway PostgreSQL. Only tests import it.
+package testenv
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+)
+
+// Lacking skips a test that needs a program which is not installed, and fails it in CI.
+func Lacking(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("CI must have %s", what)
+	}
+	t.Skipf("needs %s", what)
+}
+
+// Scale returns full if FLYO_TEST_FULL is set, as it is in .ci/run, and else quick.
+func Scale(quick, full int) int {
+	if os.Getenv("FLYO_TEST_FULL") != "" {
+		return full
+	}
+	return quick
+}
+
+// EachStore runs a test on an empty store of either kind, side by side.
+func EachStore(t *testing.T, test func(t *testing.T, location string)) {
+	t.Helper()
+	t.Run("sqlite", func(t *testing.T) {
+		t.Parallel()
+		test(t, filepath.Join(t.TempDir(), "flyo.db"))
+	})
+	t.Run("postgres", func(t *testing.T) {
+		t.Parallel()
+		test(t, Postgres(t))
+	})
+}
+
+// Eventually waits for something that another goroutine or process does. Its
+// deadline only ends a test that would hang, and says nothing about speed.
+func Eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	deadline := time.Now().Add(3 * time.Minute)
+	for pause := 2 * time.Millisecond; !holds(); pause = min(2*pause, 100*time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+		time.Sleep(pause)
+	}
+}
