@@ -63,7 +63,8 @@ func compare(ctx context.Context, command string, source Source, store Store, op
 	report := r.finish()
 	if command == "import" && !r.withheld() {
 		report.Diff.Applied = true
-		if err := store.Apply(ctx, &Changeset{Report: report, Mapping: r.mapping, writes: &r.diff.writes}); err != nil {
+		d := report.Diff
+		if err := store.Apply(ctx, &Changeset{Report: report, Mapping: r.mapping, Len: d.Insert + d.Update + d.Pruned, writes: &r.diff.writes}); err != nil {
 			return nil, err
 		}
 	}

@@ -32,6 +32,7 @@ func digestOf(data []byte) Digest { return xxh3.Hash128(data).Bytes() }
 type Changeset struct {
 	Report  *Report
 	Mapping MappingSummary
+	Len     int // the number of writes
 	writes  *spool.Spool
 }
 

@@ -84,6 +84,7 @@ func (w *Writer) Apply(ctx context.Context, changes *importer.Changeset) error {
 	if err != nil {
 		return err
 	}
+	defer w.store.loading(ctx, w.store.db, w.conn, changes.Len)()
 	err = w.transact(ctx, func(tx *sql.Tx) error {
 		if err := w.store.write(ctx, w.conn, tx, w.id, changes); err != nil {
 			return err

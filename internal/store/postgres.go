@@ -35,7 +35,7 @@ func (p *postgres) connect(ctx context.Context, _ bool) (*sql.DB, error) {
 		config.RuntimeParams["application_name"] = "flyo-import"
 	}
 	db := stdlib.OpenDB(*config)
-	db.SetMaxIdleConns(8)
+	db.SetMaxIdleConns(idleConns)
 	if err := db.PingContext(ctx); err != nil {
 		_ = db.Close()
 		return nil, err
@@ -62,6 +62,8 @@ func (*postgres) claim(ctx context.Context, db *sql.DB) error {
 	}
 	return err
 }
+
+func (*postgres) resume(context.Context, *sql.DB) {}
 
 func (*postgres) lock(ctx context.Context, conn *sql.Conn, name string, wait bool) (func(), error) {
 	const key = `hashtextextended('flyo-import ' || coalesce(current_schema(), '') || ' ' || $1, 0)`

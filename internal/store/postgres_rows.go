@@ -19,6 +19,8 @@ const (
 	copyBytes = 4 << 20
 )
 
+func (*postgres) loading(context.Context, *sql.DB, *sql.Conn, int) func() { return func() {} }
+
 // write deletes the rows that change and copies their new versions in. COPY
 // cannot update, and this way needs no temporary table, nor the right to make one.
 func (*postgres) write(ctx context.Context, conn *sql.Conn, _ *sql.Tx, feed int64, changes *importer.Changeset) error {

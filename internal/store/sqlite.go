@@ -20,6 +20,9 @@ import (
 // The application id in the file's header: "Flyo".
 const applicationID = 0x466c796f
 
+// The write-ahead log lets readers go on during an import.
+const useLog = `PRAGMA journal_mode = WAL`
+
 var errNotOurs = errors.New("this file is not a flyo-import store, so it was left alone")
 
 type sqlite struct {
@@ -69,7 +72,7 @@ func (s *sqlite) connect(ctx context.Context, readOnly bool) (db *sql.DB, err er
 	}
 	// In a folder that we cannot write to they cannot be made. Without a log the file is all there is.
 	if _, err := s.hasTables(ctx, db); hasCode(err, sqlite3.SQLITE_CANTOPEN) || hasCode(err, sqlite3.SQLITE_READONLY) {
-		if _, err := os.Stat(s.path + "-wal"); errors.Is(err, fs.ErrNotExist) {
+		if !exists(s.path+"-wal") && !exists(s.path+"-journal") {
 			_ = db.Close()
 			return s.open(url.Values{"immutable": {"1"}, "mode": {"ro"}})
 		}
@@ -87,7 +90,7 @@ func (s *sqlite) open(query url.Values) (*sql.DB, error) {
 		connector = s.wrap(connector)
 	}
 	db := sql.OpenDB(connector)
-	db.SetMaxIdleConns(8)
+	db.SetMaxIdleConns(idleConns)
 	return db, nil
 }
 
@@ -102,9 +105,16 @@ func (*sqlite) hasTables(ctx context.Context, db *sql.DB) (bool, error) {
 }
 
 func (*sqlite) claim(ctx context.Context, db *sql.DB) error {
-	// The write-ahead log lets readers go on during an import.
-	_, err := db.ExecContext(ctx, fmt.Sprintf(`PRAGMA application_id = %d; PRAGMA journal_mode = WAL`, applicationID))
+	_, err := db.ExecContext(ctx, fmt.Sprintf(`PRAGMA application_id = %d; %s`, applicationID, useLog))
 	return err
+}
+
+// resume brings back the log after a load that was killed without it.
+func (*sqlite) resume(ctx context.Context, db *sql.DB) { _, _ = db.ExecContext(ctx, useLog) }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 func hasCode(err error, code int) bool {

@@ -17,6 +17,23 @@ const (
 	batchBytes = 1 << 20
 )
 
+// From this many rows on, a load is worth two changes of the journal mode.
+const bulkRows = 5000
+
+// loading leaves the write-ahead log for a large load into an empty store: the log
+// would write every page twice, and a rollback journal holds no new page. SQLite
+// refuses that while anyone else has the store open, and then the log stays.
+func (*sqlite) loading(ctx context.Context, db *sql.DB, conn *sql.Conn, writes int) func() {
+	var filled bool
+	if writes < bulkRows || conn.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM flyo_rows)`).Scan(&filled) != nil || filled {
+		return func() {}
+	}
+	db.SetMaxIdleConns(0)
+	db.SetMaxIdleConns(idleConns)
+	_, _ = conn.ExecContext(ctx, `PRAGMA journal_mode = DELETE`)
+	return func() { _, _ = conn.ExecContext(context.WithoutCancel(ctx), useLog) } // or else the next writer does
+}
+
 // write goes in key order, so each page of the table is touched once.
 func (*sqlite) write(ctx context.Context, _ *sql.Conn, tx *sql.Tx, feed int64, changes *importer.Changeset) error {
 	// A context that can end costs a goroutine for each statement. The transaction watches it anyway.

@@ -23,6 +23,8 @@ import (
 // Format is the version of the tables that this program writes.
 const Format = 1
 
+const idleConns = 8
+
 //go:embed migrations
 var migrations embed.FS
 
@@ -35,9 +37,13 @@ type backend interface {
 	hasTables(ctx context.Context, db *sql.DB) (bool, error)
 	// claim readies a database for its first migration.
 	claim(ctx context.Context, db *sql.DB) error
+	// resume readies one that needs no migration for writing.
+	resume(ctx context.Context, db *sql.DB)
 	// lock takes a lock that ends with the process, or with conn. Unless it may wait, it fails with errLocked.
 	lock(ctx context.Context, conn *sql.Conn, name string, wait bool) (unlock func(), err error)
 	index(ctx context.Context, q querier, feed int64, visit func(id []byte, digest importer.Digest)) error
+	// loading may ready conn for a transaction of that many writes, until done is called.
+	loading(ctx context.Context, db *sql.DB, conn *sql.Conn, writes int) (done func())
 	write(ctx context.Context, conn *sql.Conn, tx *sql.Tx, feed int64, changes *importer.Changeset) error
 	// keyColumn finds and orders rows, and key is the value that an id has in it.
 	keyColumn() string
@@ -89,6 +95,8 @@ func open(ctx context.Context, b backend, location string, readOnly bool) (*Stor
 		err, s.db = s.db.Close(), nil
 	case err == nil && version < Format && !readOnly:
 		err = s.migrate(ctx)
+	case err == nil && !readOnly:
+		s.resume(ctx, s.db)
 	}
 	if err != nil {
 		_ = s.Close()

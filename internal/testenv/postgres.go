@@ -24,8 +24,8 @@ var server struct {
 	databases         atomic.Int64
 }
 
-// Run runs a package's tests, and stops the PostgreSQL server if one of them started it.
-func Run(m *testing.M) int {
+// RunTests runs a package's tests, and stops the PostgreSQL server if one of them started it.
+func RunTests(m *testing.M) int {
 	defer func() {
 		if server.folder != "" {
 			_ = postgresCommand("pg_ctl", "stop", "-D", filepath.Join(server.folder, "data"), "-m", "immediate")
@@ -35,7 +35,7 @@ func Run(m *testing.M) int {
 	return m.Run()
 }
 
-// Postgres returns the URL of a new, empty database. The package's TestMain must call [Run].
+// Postgres returns the URL of a new, empty database. The package's TestMain must call [RunTests].
 func Postgres(t testing.TB) string {
 	t.Helper()
 	server.once.Do(func() { server.err = startPostgres() })
