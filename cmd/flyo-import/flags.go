@@ -26,6 +26,16 @@ func switchFlag(name, help string, aliases ...string) *cli.BoolFlag {
 	return &cli.BoolFlag{Name: name, Aliases: aliases, Usage: help, DisableDefaultText: true}
 }
 
+// A listFlag may be repeated. urfave/cli would show that by naming it twice, and push all help to the right.
+type listFlag struct{ *cli.StringSliceFlag }
+
+func (listFlag) IsSliceFlag() bool { return false }
+func (f listFlag) String() string  { return cli.FlagStringer(f) }
+
+func repeatable(name, help string, aliases ...string) listFlag {
+	return listFlag{&cli.StringSliceFlag{Name: name, Aliases: aliases, Usage: help + "; repeatable"}}
+}
+
 // A choiceFlag takes one of a few words, the first by default.
 type choiceFlag struct {
 	*cli.StringFlag
@@ -59,7 +69,7 @@ func storeFlag() cli.Flag {
 func requestFlags() []cli.Flag {
 	defaults := importer.DefaultOptions()
 	return []cli.Flag{
-		&cli.StringSliceFlag{Name: "header", Aliases: []string{"H"}, Usage: "send `'NAME: VALUE'` to the source's origin; repeatable"},
+		repeatable("header", "send the `HEADER` 'Name: value' to the source's origin", "H"),
 		valueFlag("timeout", defaults.Timeout.String(), "`DURATION` of one request, body included"),
 		valueFlag("retries", strconv.Itoa(defaults.Retries), "try `N` more times after a network error, 429 or 502 to 504"),
 		valueFlag("max-page-size", strings.ReplaceAll(humanize.IBytes(uint64(defaults.MaxPageSize)), " ", ""), "largest `SIZE` of a page after decompression"),
@@ -83,7 +93,7 @@ func checkFlags() []cli.Flag {
 func outputFlags() []cli.Flag {
 	return []cli.Flag{
 		choice("format", "`FORMAT` of the report on stdout", report.Formats()...),
-		&cli.StringSliceFlag{Name: "report", Usage: "also write a report, given as `FORMAT=PATH`; repeatable"},
+		repeatable("report", "also write a report, given as `FORMAT=PATH`"),
 		valueFlag("write-baseline", "", "write this run's findings to a baseline `FILE`"),
 	}
 }

@@ -3,12 +3,12 @@ package store
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/jsonx"
 )
 
 // A Writer is the [importer.Store] of one import. It holds the feed's lock.
@@ -80,7 +80,7 @@ func (w *Writer) begin(ctx context.Context, tx *sql.Tx, name string) error {
 
 // Apply implements [importer.Store]. The rows, the mapping and the run's entry commit together.
 func (w *Writer) Apply(ctx context.Context, changes *importer.Changeset) error {
-	mapping, err := json.Marshal(changes.Mapping)
+	mapping, err := jsonx.Marshal(changes.Mapping)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/jsonx"
 )
 
 // KeptRuns is how many runs of each feed the audit log keeps.
@@ -64,8 +65,8 @@ func endRun(ctx context.Context, q querier, id int64, report *importer.Report, c
 		if !report.OK {
 			status = "findings"
 		}
-		head, headErr := json.Marshal(Summary{report.OK, &report.Source, &report.Rows, report.Diff})
-		all, allErr := json.Marshal(report)
+		head, headErr := jsonx.Marshal(Summary{report.OK, &report.Source, &report.Rows, report.Diff})
+		all, allErr := jsonx.Marshal(report)
 		if err := errors.Join(headErr, allErr); err != nil {
 			return err
 		}

@@ -43,7 +43,7 @@ func EachStore(t *testing.T, test func(t *testing.T, location string)) {
 // deadline only ends a test that would hang, and says nothing about speed.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	deadline := time.Now().Add(3 * time.Minute)
+	deadline := time.Now().Add(time.Duration(Scale(1, 5)) * time.Minute)
 	for pause := 2 * time.Millisecond; !holds(); pause = min(2*pause, 100*time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)

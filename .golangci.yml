@@ -1,0 +1,75 @@
+version: "2"
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - gocheckcompilerdirectives
+    - gochecknoinits
+    - gocritic
+    - godox
+    - misspell
+    - modernize
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - usetesting
+  settings:
+    misspell:
+      mode: restricted # comments only: the messages are in German too
+    # Imports point downward. Each list is all of this module that those files may import.
+    depguard:
+      rules:
+        helpers:
+          list-mode: lax
+          files: ["**/internal/httpx/*.go", "**/internal/jsonx/*.go", "**/internal/idset/*.go", "**/internal/spool/*.go", "**/internal/suggest/*.go", "**/fixtures/*.go", "!$test"]
+          deny: &module
+            - pkg: github.com/flyo-import/flyo-import/
+              desc: imports point downward; see docs/architecture.md
+        validate:
+          list-mode: lax
+          files: ["**/validate/*.go", "!$test"]
+          deny: *module
+          allow:
+            - &httpx github.com/flyo-import/flyo-import/internal/httpx
+            - &jsonx github.com/flyo-import/flyo-import/internal/jsonx
+            - &idset github.com/flyo-import/flyo-import/internal/idset
+            - &spool github.com/flyo-import/flyo-import/internal/spool
+            - &suggest github.com/flyo-import/flyo-import/internal/suggest
+        normalize:
+          list-mode: lax
+          files: ["**/normalize/*.go", "!$test"]
+          deny: *module
+          allow: [*httpx, *jsonx, *suggest, &validate github.com/flyo-import/flyo-import/validate]
+        mapping:
+          list-mode: lax
+          files: ["**/mapping/*.go", "!$test"]
+          deny: *module
+          allow: [*jsonx, *suggest, *validate, &normalize github.com/flyo-import/flyo-import/normalize]
+        importer:
+          list-mode: lax
+          files: ["**/importer/*.go", "!$test"]
+          deny: *module
+          allow: [*httpx, *jsonx, *idset, *spool, *validate, *normalize, &mapping github.com/flyo-import/flyo-import/mapping]
+        config-report-store:
+          list-mode: lax
+          files: ["**/internal/config/*.go", "**/internal/report/*.go", "**/internal/store/*.go", "!$test"]
+          deny: *module
+          allow: [*httpx, *jsonx, *suggest, *validate, *normalize, *mapping, &importer github.com/flyo-import/flyo-import/importer]
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      - {path: _test\.go, text: "dot.imports"} # of internal/testenv, which is the tests' vocabulary
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/flyo-import/flyo-import]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

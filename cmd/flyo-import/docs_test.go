@@ -1,0 +1,164 @@
+package main
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/goccy/go-yaml"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/urfave/cli/v2"
+
+	"github.com/flyo-import/flyo-import/fixtures"
+	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/config"
+)
+
+func compileSchema(t *testing.T, name string) *jsonschema.Schema {
+	schema, err := jsonschema.NewCompiler().Compile("../../docs/schemas/" + name + ".schema.json")
+	require.NoError(t, err)
+	return schema
+}
+
+func conforms(schema *jsonschema.Schema, text string) error {
+	value, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
+	if err != nil {
+		return err
+	}
+	return schema.Validate(value)
+}
+
+// manual returns the pages of the docs by their path.
+func manual(t *testing.T) map[string]string {
+	paths, err := filepath.Glob("../../docs/*.md")
+	require.NoError(t, err)
+	pages := map[string]string{}
+	for _, path := range append(paths, "../../README.md") {
+		pages[path] = readFile(t, path)
+	}
+	return pages
+}
+
+// A JSON block of the contract is a page. The comment before it lists its findings.
+var contractExample = regexp.MustCompile("(?s)<!-- findings:([^>]*)-->\n```(?:json|http)\n(.*?)```")
+
+func TestTheContractsExamplesGiveTheFindingsThatTheyShow(t *testing.T) {
+	t.Parallel()
+	const provider = `$ flyo-import lint https://api.example.com/events --format=json
+-- flyo.yaml --
+mapping: {source_id: id, title: title, day: {type: date}, starts_at: {type: datetime}, image: {type: image}}
+rules: {field-absent: off}
+-- /events?page=2 --
+[{"id": "last"}]
+-- /events --
+`
+	for _, page := range []string{"provider-contract.md", "provider-contract.de.md"} {
+		text := readFile(t, "../../docs/"+page)
+		examples := contractExample.FindAllStringSubmatch(text, -1)
+		require.Greater(t, len(examples), 5)
+		require.Len(t, examples, strings.Count(text, "```")/2, "every example of %s is run", page)
+		for _, example := range examples {
+			var codes []string
+			output := play(t, fixtures.Parse([]byte(provider+strings.TrimPrefix(example[2], "HTTP/1.1 200 OK\n"))))[0]
+			for _, finding := range decode[importer.Report](t, output).Findings {
+				codes = append(codes, finding.Code)
+			}
+			assert.ElementsMatch(t, strings.Fields(example[1]), codes, example[2])
+		}
+	}
+}
+
+var (
+	configBlock = regexp.MustCompile("(?s)```yaml\n(.*?)```")
+	otherYAML   = regexp.MustCompile(`(?m)^# \.git(hub|lab)`)
+)
+
+func TestEveryConfigOfTheProjectLoadsAndMatchesTheSchema(t *testing.T) {
+	configs := []string{string(fixtures.Load("clean").Config())}
+	for _, text := range manual(t) {
+		for _, block := range configBlock.FindAllStringSubmatch(text, -1) {
+			if !otherYAML.MatchString(block[1]) {
+				configs = append(configs, block[1])
+			}
+		}
+	}
+	examples, _ := filepath.Glob("../../examples/*.yaml")
+	for _, path := range examples {
+		configs = append(configs, readFile(t, path))
+	}
+	require.Greater(t, len(configs), 2)
+	schema, p := compileSchema(t, "config"), &project{t: t, dir: t.TempDir()}
+	check := func(text string) (loading, matching error) {
+		p.write("flyo.yaml", text)
+		_, loading = config.Load(p.path("flyo.yaml"))
+		asJSON, err := yaml.YAMLToJSON([]byte(text))
+		require.NoError(t, err)
+		return loading, conforms(schema, string(asJSON))
+	}
+	for _, text := range configs {
+		loading, matching := check(text)
+		assert.NoError(t, loading, text)
+		assert.NoError(t, matching, text)
+	}
+	for _, text := range []string{"sorce: {}", "mapping: {title: title}", "mapping: {source_id: id, a: {type: dat}}", "rules: {bom: maybe}"} {
+		loading, matching := check(text)
+		assert.Error(t, loading, text)
+		assert.Error(t, matching, text)
+	}
+}
+
+var (
+	commandLine = regexp.MustCompile(`(?m)^(?:\$ | *|.*run: | *- |ExecStart=\S*)(?:go run ./cmd/)?flyo-import ([a-z]+(?:$| [^#>|\n]*))`)
+	shellWord   = regexp.MustCompile(`'[^']*'|"[^"]*"|\S+`)
+)
+
+func TestEveryCommandLineOfTheDocsAndTheHelpIsValid(t *testing.T) {
+	app := newApp(nil, io.Discard, io.Discard)
+	var texts []string
+	var visit func([]*cli.Command)
+	visit = func(commands []*cli.Command) {
+		for _, command := range commands {
+			assert.Contains(t, command.Description, "flyo-import ", "the help of %s has an example", command.Name)
+			texts = append(texts, command.Description)
+			visit(command.Subcommands)
+		}
+	}
+	visit(app.Commands)
+	for _, text := range manual(t) {
+		texts = append(texts, regexp.MustCompile("(?s)```.*?```").FindAllString(text, -1)...)
+	}
+	lines := commandLine.FindAllStringSubmatch(strings.ReplaceAll(strings.Join(texts, "\n"), "\\\n", ""), -1)
+	require.Greater(t, len(lines), 50)
+	for _, line := range lines {
+		_, err := arrange(app, shellWord.FindAllString(line[1], -1))
+		assert.NoError(t, err, line[0])
+	}
+	for _, flag := range allFlags(app.Commands) {
+		assert.Contains(t, manual(t)["../../docs/commands.md"], "--"+flag.Names()[0])
+	}
+}
+
+func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
+	pages := manual(t)
+	for path, text := range pages {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(text, -1) {
+			target := filepath.Join(filepath.Dir(path), link[1])
+			if link[1] == "" {
+				target = path
+			}
+			_, err := os.Stat(target)
+			assert.NoError(t, err, path)
+			anchors := []string{""}
+			for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(pages[filepath.ToSlash(target)], -1) {
+				anchors = append(anchors, strings.NewReplacer(" ", "-", "`", "", ",", "").Replace(strings.ToLower(heading[1])))
+			}
+			assert.True(t, slices.Contains(anchors, link[2]), "%s: %s", path, link[0])
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/flyo-import/flyo-import/fixtures"
+	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/report"
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+// play runs a provider's commands with further flags, and returns what each printed.
+func play(t *testing.T, provider fixtures.Provider, flags ...string) (outputs []string) {
+	t.Helper()
+	server, err := provider.Serve()
+	require.NoError(t, err)
+	defer server.Close()
+	p := &project{t: t, dir: t.TempDir()}
+	p.write("flyo.yaml", string(server.Config()))
+	for _, command := range server.Commands() {
+		r := p.run(append(command, flags...)...)
+		require.Empty(t, r.stderr)
+		outputs = append(outputs, strings.ReplaceAll(r.stdout, server.URL, fixtures.Origin))
+	}
+	return outputs
+}
+
+func TestFixturesGiveTheirExpectedOutput(t *testing.T) {
+	t.Parallel()
+	for name, flags := range map[string][]string{
+		"clean.txt": nil, "faulty.txt": nil, "faulty.de.txt": {"--lang=de"}, "clean.json": {"--format=json", "--examples=1"},
+		"faulty.xml": {"--format=junit"}, "faulty.github": {"--format=github"}, "faulty.md": {"--format=markdown"},
+	} {
+		provider, _, _ := strings.Cut(name, ".")
+		outputs := play(t, fixtures.Load(provider), flags...)
+		golden(t, "../../fixtures/expected/"+name, outputs[len(outputs)-1])
+	}
+}
+
+func TestEveryRuleHasAnExampleThatBreaksIt(t *testing.T) {
+	t.Parallel()
+	schema := compileSchema(t, "report")
+	for _, rule := range validate.Rules() {
+		hints := map[string]bool{}
+		for _, lang := range []string{"en", "de"} {
+			outputs := play(t, fixtures.Load("rules/"+rule.Code), "--format=json", "--lang="+lang)
+			require.NotEmpty(t, outputs, "fixtures/rules/%s.txtar", rule.Code)
+			last := outputs[len(outputs)-1]
+			assert.NoError(t, conforms(schema, last), rule.Code)
+			findings := decode[importer.Report](t, last).Findings
+			i := slices.IndexFunc(findings, func(f validate.Finding) bool { return f.Code == rule.Code })
+			require.GreaterOrEqual(t, i, 0, "%s: %s", rule.Code, last)
+			assert.NotRegexp(t, `\{\d`, fmt.Sprint(findings[i].Message, findings[i].Hint, findings[i].Examples[0].Detail))
+			hints[findings[i].Hint] = true
+		}
+		assert.Len(t, hints, 2, "%s has a hint in each language", rule.Code)
+	}
+	examples, err := os.ReadDir("../../fixtures/rules")
+	require.NoError(t, err)
+	assert.Len(t, examples, len(validate.Rules()))
+}
+
+func TestTheRuleReferenceIsCurrent(t *testing.T) {
+	golden(t, "../../docs/rules.md", string(report.RuleReference(ruleExample)))
+}

@@ -1,0 +1,112 @@
+package config
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/flyo-import/flyo-import/mapping"
+)
+
+func load(t *testing.T, text string) (*Config, error) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.Mkdir("feeds", 0o700))
+	require.NoError(t, os.WriteFile("feeds/f.yaml", []byte(text), 0o600))
+	return Load("feeds/f.yaml")
+}
+
+func get[T any](t *testing.T, s Section[T]) T {
+	t.Helper()
+	value, err := s.Get()
+	require.NoError(t, err)
+	return value
+}
+
+func TestValuesKeepTheirSpelling(t *testing.T) {
+	t.Setenv("TOKEN", "a: #b\n")
+	c, err := load(t, `
+name: 007
+store: data/x.db
+source:
+  url: https://api.example.com/${TOKEN}?a=$${KEPT}
+  headers: {X-Version: 1.10, Authorization: "Bearer ${TOKEN}"}
+mapping:
+  source_id: {from: [series, 2026], hash: true, join: ""}
+  title:
+  day: &date {type: datepicker, day_first: no}
+  end: {<<: *date, required: true}
+  price: {type: raw, default: {amount: 1.50, code: "7"}}
+rules: {bom: off}
+`)
+	require.NoError(t, err)
+	assert.Equal(t, "007", get(t, c.Name))
+	assert.Equal(t, filepath.FromSlash("feeds/data/x.db"), get(t, c.Store))
+	assert.Equal(t, "https://api.example.com/***?a=${KEPT}", get(t, c.URL).Masked)
+	assert.Equal(t, http.Header{"X-Version": {"1.10"}, "Authorization": {"Bearer a: #b"}}, get(t, c.Header))
+	assert.Equal(t, []mapping.Field{
+		{Name: "source_id", From: []string{"series", "2026"}, Hash: true, Join: new("")},
+		{Name: "title"},
+		{Name: "day", Type: "date", DayFirst: new(false)},
+		{Name: "end", Type: "date", DayFirst: new(false), Required: true},
+		{Name: "price", Type: "raw", Default: []byte(`{"amount":1.50,"code":"7"}`)},
+	}, get(t, c.Mapping).Fields)
+	assert.EqualValues(t, "off", get(t, c.Rules)["bom"])
+}
+
+func TestAnUnsetVariableIsAnErrorOfItsSectionOnly(t *testing.T) {
+	c, err := load(t, "name: events\nsource:\n  headers: {A: \"${FLYO_UNSET}\"}\n")
+	require.NoError(t, err)
+	assert.Equal(t, "events", get(t, c.Name))
+	_, err = c.Header.Get()
+	assert.EqualError(t, err, "feeds/f.yaml:3: source.headers.A: the environment variable FLYO_UNSET is not set")
+}
+
+func TestErrorsGiveTheLineAndWhatWasMeant(t *testing.T) {
+	const id = "mapping:\n  source_id: id\n"
+	for text, want := range map[string]string{
+		"name: a\nsorce: {}":                     `:2: unknown key "sorce"; did you mean "source"?`,
+		"source:\n  header: {}":                  `:2: unknown key "header" in source; did you mean "headers"?`,
+		"source: https://api.example.com":        `:1: source: expected keys`,
+		"mapping:\n  sourceid: id":               `:1: mapping: it has no source_id; is "sourceid" meant to be it?`,
+		id + "  a: {requierd: true}":             `:3: unknown key "requierd" in mapping.a; did you mean "required"?`,
+		id + "  a: {type: imgae}":                `:3: mapping.a.type: unknown type "imgae"; did you mean "image"?`,
+		id + "  a: {required: maybe}":            `:3: mapping.a.required: expected true or false`,
+		id + "  a: {type: date, default: soon}":  `:3: mapping.a: the default "soon" is no valid date`,
+		id + "  a: venue..name":                  `:3: mapping.a: the path "venue..name" has an empty step`,
+		id + "  a: x\n  a: y":                    `:4: `,
+		"timezone: Zurich":                       `:1: timezone: unknown time zone "Zurich"`,
+		"timezone: Local":                        `:1: timezone: unknown time zone`,
+		"rules:\n  source-id-lng: off":           `:2: unknown rule "source-id-lng"; did you mean "source-id-long"?`,
+		"rules:\n  date-invalid: warning":        `:2: rule date-invalid cannot be set to warning`,
+		"source:\n  headers: {A: Bearer ${T}}":   `put a value with ${NAME} in quotes`,
+		"source:\n  headers: {\"A B\": hunter2}": `:2: source.headers.A B: a header name`,
+		"name: a\n---\nname: b":                  `:3: a second YAML document`,
+		"name: a\n# Z\xfcrich":                   `:2: the text is not UTF-8`,
+		"name:events":                            `with a space after the colon`,
+	} {
+		_, err := load(t, text)
+		assert.ErrorContains(t, err, want, text)
+	}
+}
+
+func TestAStarterLoadsWhateverTheKeysAre(t *testing.T) {
+	var survey mapping.Survey
+	survey.Add([]byte(`[{"id": 1, "a.b": "x", "no": "#\n", "${HOME}": "y", "- k: [": "2026-04-12", "source_id": null, "7": {"*": "z"}}]`))
+	inference := survey.Infer()
+	text, variables := Starter{Name: "true", Location: "https://u:pw@api.example.com/e?token=t&page=1", Inference: inference}.Write()
+	assert.Equal(t, []string{"TRUE_PASSWORD", "TRUE_TOKEN"}, variables)
+
+	c, err := load(t, string(text))
+	require.NoError(t, err, string(text))
+	fields := get(t, c.Mapping).Fields
+	require.Len(t, fields, len(inference.Mapping.Fields))
+	for i, want := range inference.Mapping.Fields {
+		assert.Equal(t, want.Name, fields[i].Name)
+		assert.Equal(t, want.Paths(), fields[i].Paths())
+	}
+}
