@@ -62,6 +62,7 @@ type Credential struct {
 	URL    string
 	Masked string // URL with *** for its secret parts; needed for those not named like one
 	Header http.Header
+	Field  string // if set, the header is only for the files of this field
 }
 
 // Progress counts what a run has done so far.

@@ -2,7 +2,6 @@ package importer
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net/http"
 	"strconv"
@@ -35,7 +34,7 @@ func inspect(ctx context.Context, client *httpx.Client, url string, check FileCh
 		request.Header.Set("Range", "bytes=0-"+strconv.Itoa(sniffBytes-1))
 	}
 	_, err = client.Do(ctx, request, read)
-	if failure, ok := errors.AsType[*httpx.Error](err); ok && failure.Status == http.StatusRequestedRangeNotSatisfiable && check == Probe {
+	if httpx.StatusOf(err) == http.StatusRequestedRangeNotSatisfiable && check == Probe {
 		request.Header.Del("Range")
 		_, err = client.Do(ctx, request, read)
 	}

@@ -78,18 +78,14 @@ func (r *run) connect(credentials []Credential) {
 	for _, secret := range r.options.Secrets {
 		r.redactor.Secret(secret)
 	}
-	var scopes []httpx.Scope
-	for _, c := range credentials {
-		r.redactor.Configured(c.URL, c.Masked)
-		r.redactor.Header(c.Header)
-		if u, err := httpx.Parse(c.URL); err == nil {
-			scopes = append(scopes, httpx.Scope{URL: u, Header: c.Header})
-		}
-	}
-	r.client = httpx.New(httpx.Config{
+	config := httpx.Config{
 		Timeout: r.options.Timeout, Retries: r.options.Retries, AllowPrivate: r.options.AllowPrivate, RootCAs: r.options.RootCAs,
-		Scopes: scopes, Redactor: r.redactor, Log: r.options.Log,
-	})
+		Redactor: r.redactor, Log: r.options.Log,
+	}
+	for _, c := range credentials {
+		config.Trust(httpx.Credential(c))
+	}
+	r.client = httpx.New(config)
 }
 
 func (r *run) use(mapper *mapping.Mapper) {

@@ -34,7 +34,7 @@ func dryRunFlags() []cli.Flag {
 }
 
 func runDiff(c *cli.Context) error {
-	k, err := newCheck(c)
+	f, err := feedWithSource(c)
 	if err != nil {
 		return err
 	}
@@ -43,15 +43,15 @@ func runDiff(c *cli.Context) error {
 		if err != nil {
 			return usage(fmt.Errorf("--against %s: %w", path, err))
 		}
-		return k.run(func() (*importer.Report, error) { return importer.Diff(c.Context, k.source, export, k.options) })
+		return f.check(func() (*importer.Report, error) { return importer.Diff(c.Context, f.source, export, f.options) })
 	}
-	t, err := findTarget(c, k.config)
+	t, err := findTarget(c, f.config)
 	if err != nil {
 		return err
 	}
-	return k.run(func() (report *importer.Report, err error) {
+	return f.check(func() (report *importer.Report, err error) {
 		err = view(c.Context, t, func(feed *store.Feed) error {
-			report, err = importer.Diff(c.Context, k.source, feed, k.options)
+			report, err = importer.Diff(c.Context, f.source, feed, f.options)
 			return err
 		})
 		return report, err

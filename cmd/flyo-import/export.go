@@ -36,11 +36,7 @@ func exportCommand() *cli.Command {
 }
 
 func viewConfigured(c *cli.Context, read func(*store.Feed) error) error {
-	cfg, err := loadConfig(c)
-	if err != nil {
-		return err
-	}
-	t, err := findTarget(c, cfg)
+	t, err := configuredTarget(c)
 	if err != nil {
 		return err
 	}

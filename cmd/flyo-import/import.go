@@ -2,12 +2,13 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/urfave/cli/v2"
 
 	"github.com/flyo-import/flyo-import/importer"
-	"github.com/flyo-import/flyo-import/internal/store"
 )
 
 func importCommand() *cli.Command {
@@ -32,23 +33,32 @@ func runImport(c *cli.Context) error {
 	} else if c.IsSet("against") || c.Bool("exit-code") {
 		return usage(errors.New("--against and --exit-code are for diff, or import --dry-run"))
 	}
-	k, err := newCheck(c)
+	h := newHost(c)
+	defer h.close()
+	f, err := feedWithSource(c)
+	if err == nil {
+		err = h.add(f, false)
+	}
 	if err != nil {
 		return err
 	}
-	t, err := findTarget(c, k.config)
-	if err != nil {
-		return err
-	}
-	return k.run(func() (*importer.Report, error) {
-		s, err := store.Open(c.Context, t.store)
-		if err != nil {
+	queued := 0
+	err = f.check(func() (*importer.Report, error) {
+		if err := h.open(c.Context); err != nil {
 			return nil, err
 		}
-		// What is committed is safe whether or not closing works.
-		defer func() { _ = s.Close() }()
-		return s.Import(c.Context, t.feed, func(w *store.Writer) (*importer.Report, error) {
-			return importer.Import(c.Context, k.source, w, k.options)
-		})
+		report, err := f.load(c.Context)
+		if err == nil && f.queue != nil {
+			queued = f.queue.Added()
+		}
+		return report, err
 	})
+	if queued > 0 && !c.Bool("quiet") {
+		out := c.App.ErrWriter
+		if c.String("format") == "text" {
+			out = c.App.Writer
+		}
+		_, _ = fmt.Fprintf(out, "\nQueued %s. %s\n", english.Plural(queued, "job", ""), howToRunJobs(c))
+	}
+	return err
 }

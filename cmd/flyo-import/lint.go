@@ -22,11 +22,11 @@ Examples:
 			[]cli.Flag{configFlag(), switchFlag("twice", "read the source twice, to find ids and values that do not stay")},
 			outputFlags(), checkFlags(), requestFlags()),
 		Action: func(c *cli.Context) error {
-			k, err := newCheck(c)
+			f, err := feedWithSource(c)
 			if err != nil {
 				return err
 			}
-			return k.run(func() (*importer.Report, error) { return importer.Lint(c.Context, k.source, k.options) })
+			return f.check(func() (*importer.Report, error) { return importer.Lint(c.Context, f.source, f.options) })
 		},
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"os"
 
 	"github.com/urfave/cli/v2"
@@ -17,9 +16,10 @@ import (
 	"github.com/flyo-import/flyo-import/validate"
 )
 
-func loadConfig(c *cli.Context) (*config.Config, error) {
-	cfg, err := config.Load(cmp.Or(c.String("config"), config.DefaultFile))
-	if errors.Is(err, fs.ErrNotExist) && c.String("config") == "" {
+// loadConfig reads the default file, if there is one, when no path is given.
+func loadConfig(path string) (*config.Config, error) {
+	cfg, err := config.Load(cmp.Or(path, config.DefaultFile))
+	if errors.Is(err, fs.ErrNotExist) && path == "" {
 		return &config.Config{}, nil
 	}
 	return cfg, usage(err)
@@ -43,6 +43,14 @@ func findTarget(c *cli.Context, cfg *config.Config) (target, error) {
 		err = fmt.Errorf("%s needs a name: when the store is chosen, the name tells its feed from the others there", cfg.Path)
 	}
 	return target{cmp.Or(location, cfg.DefaultStore()), cmp.Or(name, config.DefaultName(cfg.Path))}, usage(err)
+}
+
+func configuredTarget(c *cli.Context) (target, error) {
+	cfg, err := loadConfig(c.String("config"))
+	if err != nil {
+		return target{}, err
+	}
+	return findTarget(c, cfg)
 }
 
 // readOptions gathers all that the flags and the config say about a run, but for its source.
@@ -72,7 +80,7 @@ func readOptions(c *cli.Context, cfg *config.Config) (importer.Options, error) {
 	flags.size("max-page-size", &o.MaxPageSize)
 	flags.percent("prune-limit", &o.PruneLimit)
 	if c.Bool("verbose") {
-		o.Log = slog.New(slog.NewTextHandler(c.App.ErrWriter, &slog.HandlerOptions{Level: slog.LevelDebug, ReplaceAttr: withoutLevel}))
+		o.Log = newLogger(c)
 	}
 	if c.String("write-baseline") != "" {
 		o.Record = &validate.Baseline{}
@@ -85,13 +93,6 @@ func readOptions(c *cli.Context, cfg *config.Config) (importer.Options, error) {
 		o.RootCAs, certErr = readCerts(path)
 	}
 	return o, cmp.Or(flags.err, usage(baselineErr), usage(certErr))
-}
-
-func withoutLevel(_ []string, attr slog.Attr) slog.Attr {
-	if attr.Key == slog.LevelKey {
-		return slog.Attr{}
-	}
-	return attr
 }
 
 func readBaseline(path string) (*validate.Baseline, error) {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/google/renameio/v2/maybe"
 	"github.com/mattn/go-isatty"
@@ -106,3 +107,11 @@ func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)
 	return ok && isatty.IsTerminal(file.Fd()) && os.Getenv("TERM") != "dumb"
 }
+
+func say(c *cli.Context, format string, args ...any) error {
+	_, err := fmt.Fprintf(c.App.Writer, format, args...)
+	return err
+}
+
+// plainTime shortens a time of the store for a table.
+func plainTime(stamp string) string { return strings.Replace(stamp[:len(time.DateTime)], "T", " ", 1) }

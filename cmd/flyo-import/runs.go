@@ -49,14 +49,14 @@ func listRuns(runs []store.Run) []byte {
 	if len(runs) == 0 {
 		return []byte("No imports yet.\n")
 	}
-	rows := [][]string{{"ID", "STARTED (UTC)", "TOOK", "STATUS", "RESULT"}}
+	rows := [][]string{{"ID", "STARTED (UTC)", "TOOK", "BY", "STATUS", "RESULT"}}
 	for _, run := range runs {
 		started, _ := time.Parse(time.RFC3339, run.StartedAt)
 		took := ""
 		if finished, err := time.Parse(time.RFC3339, run.FinishedAt); err == nil {
 			took = finished.Sub(started).String()
 		}
-		rows = append(rows, []string{strconv.FormatInt(run.ID, 10), started.Format(time.DateTime), took, run.Status, describeRun(run)})
+		rows = append(rows, []string{strconv.FormatInt(run.ID, 10), plainTime(run.StartedAt), took, run.Origin, run.Status, describeRun(run)})
 	}
 	return report.Table(rows)
 }

@@ -19,6 +19,11 @@ import (
 )
 
 // findSource chooses between SOURCE and source.url, and adds the config's credentials to the options.
+func (f *feed) findSource() (err error) {
+	f.source, err = findSource(f.c, f.config, &f.options)
+	return err
+}
+
 func findSource(c *cli.Context, cfg *config.Config, options *importer.Options) (importer.Source, error) {
 	header, err := readHeaders(c)
 	if err != nil {

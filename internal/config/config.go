@@ -22,14 +22,16 @@ const DefaultFile = "flyo.yaml"
 
 // A Config is one file. The zero value stands for no file.
 type Config struct {
-	Path    string
-	Name    Section[string]
-	Store   Section[string]
-	URL     Section[URL]
-	Header  Section[http.Header]
-	Mapping Section[mapping.Mapping] // without fields if the file has only a timezone
-	Rules   Section[map[string]validate.Severity]
-	Secrets []string // the values of the variables in URLs and headers
+	Path     string
+	Name     Section[string]
+	Store    Section[string]
+	URL      Section[URL]
+	Header   Section[http.Header]
+	Mapping  Section[mapping.Mapping] // without fields if the file has only a timezone
+	Rules    Section[map[string]validate.Severity]
+	Tasks    Section[Tasks]
+	Schedule Section[Schedule] // nil if there is none
+	Secrets  []string          // the values of the variables in URLs and headers
 }
 
 // A Section is a part of the config. A variable that is not set is an error
@@ -87,7 +89,7 @@ func (c *Config) parse(text string) error {
 		return err
 	}
 	r := &reader{}
-	r.keys(root, "name", "source", "store", "timezone", "mapping", "rules")
+	r.keys(root, "name", "source", "store", "timezone", "mapping", "rules", "schedule", "tasks", "services")
 	source := root.get("source")
 	if !source.empty() && source.kind == scalarNode {
 		r.fail(source, "expected keys; write the URL as source: {url: …}")
@@ -104,6 +106,8 @@ func (c *Config) parse(text string) error {
 	c.Header = section(c, r, func() http.Header { return r.header(source.get("headers")) })
 	c.Mapping = section(c, r, func() mapping.Mapping { return r.mapping(root) })
 	c.Rules = section(c, r, func() map[string]validate.Severity { return r.rules(root.get("rules")) })
+	c.Schedule = section(c, r, func() Schedule { return r.schedule(root) })
+	c.Tasks = section(c, r, func() Tasks { return r.tasks(root, c.beside) })
 	c.Secrets = r.secrets
 	return r.err
 }

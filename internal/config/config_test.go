@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -69,25 +70,37 @@ func TestAnUnsetVariableIsAnErrorOfItsSectionOnly(t *testing.T) {
 func TestErrorsGiveTheLineAndWhatWasMeant(t *testing.T) {
 	const id = "mapping:\n  source_id: id\n"
 	for text, want := range map[string]string{
-		"name: a\nsorce: {}":                     `:2: unknown key "sorce"; did you mean "source"?`,
-		"source:\n  header: {}":                  `:2: unknown key "header" in source; did you mean "headers"?`,
-		"source: https://api.example.com":        `:1: source: expected keys`,
-		"mapping:\n  sourceid: id":               `:1: mapping: it has no source_id; is "sourceid" meant to be it?`,
-		id + "  a: {requierd: true}":             `:3: unknown key "requierd" in mapping.a; did you mean "required"?`,
-		id + "  a: {type: imgae}":                `:3: mapping.a.type: unknown type "imgae"; did you mean "image"?`,
-		id + "  a: {required: maybe}":            `:3: mapping.a.required: expected true or false`,
-		id + "  a: {type: date, default: soon}":  `:3: mapping.a: the default "soon" is no valid date`,
-		id + "  a: venue..name":                  `:3: mapping.a: the path "venue..name" has an empty step`,
-		id + "  a: x\n  a: y":                    `:4: `,
-		"timezone: Zurich":                       `:1: timezone: unknown time zone "Zurich"`,
-		"timezone: Local":                        `:1: timezone: unknown time zone`,
-		"rules:\n  source-id-lng: off":           `:2: unknown rule "source-id-lng"; did you mean "source-id-long"?`,
-		"rules:\n  date-invalid: warning":        `:2: rule date-invalid cannot be set to warning`,
-		"source:\n  headers: {A: Bearer ${T}}":   `put a value with ${NAME} in quotes`,
-		"source:\n  headers: {\"A B\": hunter2}": `:2: source.headers.A B: a header name`,
-		"name: a\n---\nname: b":                  `:3: a second YAML document`,
-		"name: a\n# Z\xfcrich":                   `:2: the text is not UTF-8`,
-		"name:events":                            `with a space after the colon`,
+		"name: a\nsorce: {}":                                                        `:2: unknown key "sorce"; did you mean "source"?`,
+		"source:\n  header: {}":                                                     `:2: unknown key "header" in source; did you mean "headers"?`,
+		"source: https://api.example.com":                                           `:1: source: expected keys`,
+		"mapping:\n  sourceid: id":                                                  `:1: mapping: it has no source_id; is "sourceid" meant to be it?`,
+		id + "  a: {requierd: true}":                                                `:3: unknown key "requierd" in mapping.a; did you mean "required"?`,
+		id + "  a: {type: imgae}":                                                   `:3: mapping.a.type: unknown type "imgae"; did you mean "image"?`,
+		id + "  a: {required: maybe}":                                               `:3: mapping.a.required: expected true or false`,
+		id + "  a: {type: date, default: soon}":                                     `:3: mapping.a: the default "soon" is no valid date`,
+		id + "  a: venue..name":                                                     `:3: mapping.a: the path "venue..name" has an empty step`,
+		id + "  a: x\n  a: y":                                                       `:4: `,
+		"timezone: Zurich":                                                          `:1: timezone: unknown time zone "Zurich"`,
+		"timezone: Local":                                                           `:1: timezone: unknown time zone`,
+		"rules:\n  source-id-lng: off":                                              `:2: unknown rule "source-id-lng"; did you mean "source-id-long"?`,
+		"rules:\n  date-invalid: warning":                                           `:2: rule date-invalid cannot be set to warning`,
+		"source:\n  headers: {A: Bearer ${T}}":                                      `put a value with ${NAME} in quotes`,
+		"source:\n  headers: {\"A B\": hunter2}":                                    `:2: source.headers.A B: a header name`,
+		"name: a\n---\nname: b":                                                     `:3: a second YAML document`,
+		"name: a\n# Z\xfcrich":                                                      `:2: the text is not UTF-8`,
+		"tasks: [{name: a}]":                                                        `:1: tasks[0]: a task has either a webhook or a script`,
+		"tasks:\n- {name: a, script: a, attempts: 21}":                              `:2: tasks[0].attempts: expected a number from 1 to 20`,
+		"tasks: [{name: a, script: a, retry_delay: 30}]":                            `expected a duration such as 30s`,
+		"tasks: [{name: a, script: a, mode: immediat}]":                             `did you mean "immediate"?`,
+		"tasks: [{name: a, webhook: {url: example.org}}]":                           `tasks[0].webhook.url: expected a URL`,
+		"tasks: [{name: a, script: a}, {name: a, script: a}]":                       `already a task named "a"`,
+		"tasks: [{name: alert, script: a, then: alrt}]":                             `there is no task "alrt"; did you mean "alert"?`,
+		"tasks: [{name: a, script: a, then: b}, {name: b, script: a, on_error: a}]": `"b" leads back to this task`,
+		"tasks: [{name: a, script: a, then: b}, {name: b, script: a, mode: immediate}]": `"b" is immediate`,
+		"source: {url: a}\nschedule: every 15m":                                         `:2: schedule: expected five cron fields`,
+		"source: {url: a}\nschedule: 0 0 30 2 *":                                        `:2: schedule: expected five cron fields`,
+		"schedule: '@daily'":                                                            `there is no source to import`,
+		"name:events":                                                                   `with a space after the colon`,
 	} {
 		_, err := load(t, text)
 		assert.ErrorContains(t, err, want, text)
@@ -108,5 +121,14 @@ func TestAStarterLoadsWhateverTheKeysAre(t *testing.T) {
 	for i, want := range inference.Mapping.Fields {
 		assert.Equal(t, want.Name, fields[i].Name)
 		assert.Equal(t, want.Paths(), fields[i].Paths())
+	}
+}
+
+func TestAScheduleFollowsTheFeedsZoneAndNotTheProcess(t *testing.T) {
+	at := time.Date(2026, 7, 1, 10, 7, 30, 0, time.UTC)
+	for schedule, want := range map[string]string{"'@every 15m'": "2026-07-01T10:15:00Z", "30 6 * * *": "2026-07-02T04:30:00Z"} {
+		c, err := load(t, "source: {url: a}\ntimezone: Europe/Zurich\nschedule: "+schedule)
+		require.NoError(t, err)
+		assert.Equal(t, want, get(t, c.Schedule)(at).UTC().Format(time.RFC3339))
 	}
 }

@@ -1,13 +1,16 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -120,6 +123,61 @@ func (r *reader) flag(n *node) bool {
 		r.fail(n, fmt.Sprintf("expected true or false, not %q", text))
 	}
 	return false
+}
+
+// need is text for a key of n that must have a value.
+func (r *reader) need(n *node, key string, read func(*node) string) string {
+	text := read(n.get(key))
+	if text == "" {
+		r.fail(n, "it needs a value for "+key)
+	}
+	return text
+}
+
+func (r *reader) oneOf(n *node, choices ...string) string {
+	text := cmp.Or(r.text(n), choices[0])
+	if !slices.Contains(choices, text) {
+		r.fail(n, fmt.Sprintf("it cannot be %q%s", text, suggest.OneOf(text, choices)))
+	}
+	return text
+}
+
+func (r *reader) number(n *node, fallback, least, most int) int {
+	if n.empty() {
+		return fallback
+	}
+	number, err := strconv.Atoi(r.text(n))
+	if err != nil || number < least || number > most {
+		r.fail(n, fmt.Sprintf("expected a number from %d to %d, not %q", least, most, r.text(n)))
+	}
+	return number
+}
+
+func (r *reader) duration(n *node, fallback time.Duration) time.Duration {
+	if n.empty() {
+		return fallback
+	}
+	d, err := time.ParseDuration(r.text(n))
+	if err != nil || d < 0 {
+		r.fail(n, fmt.Sprintf("expected a duration such as 30s, 5m or 24h, not %q", r.text(n)))
+	}
+	return max(d, time.Millisecond)
+}
+
+// remote reads the url of n, which must be an HTTP(S) one, and its headers.
+func (r *reader) remote(n *node) httpx.Credential {
+	r.need(n, "url", r.text)
+	url := r.url(n.get("url"))
+	if _, err := httpx.Parse(url.Raw); err != nil && url.Raw != "" {
+		r.fail(n.get("url"), "expected a URL that starts with https:// or http://")
+	}
+	remote := httpx.Credential{URL: url.Raw, Masked: url.Masked, Header: r.header(n.get("headers"))}
+	// Whatever one remote is sent, no report or job may show, whichever client it comes from.
+	known := &httpx.Redactor{}
+	known.Configured(remote.URL, remote.Masked)
+	known.Header(remote.Header)
+	r.secrets = append(r.secrets, known.Values()...)
+	return remote
 }
 
 func (r *reader) header(n *node) http.Header {

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 )
 
@@ -32,6 +33,23 @@ type Config struct {
 type Scope struct {
 	URL    *url.URL
 	Header http.Header
+	Name   string // if set, the headers are only for requests that ask for this scope
+}
+
+// A Credential is a [Scope] as it was written.
+type Credential struct {
+	URL, Masked string // see [Redactor.Configured]
+	Header      http.Header
+	Field       string // the scope's name
+}
+
+// Trust adds a scope, and tells the redactor its secrets.
+func (c *Config) Trust(credential Credential) {
+	c.Redactor.Configured(credential.URL, credential.Masked)
+	c.Redactor.Header(credential.Header)
+	if u, err := Parse(credential.URL); err == nil {
+		c.Scopes = append(slices.Clip(c.Scopes), Scope{u, credential.Header, credential.Field})
+	}
 }
 
 // A Client is safe for concurrent use.
@@ -48,13 +66,6 @@ func New(config Config) *Client {
 
 // Close drops the idle connections.
 func (c *Client) Close() { c.routes.close() }
-
-// A Request is what to ask for.
-type Request struct {
-	URL    *url.URL
-	Header http.Header // follows redirects, so it must hold no credential
-	Queued bool        // wait for one of the host's few slots; the wait is not timed
-}
 
 // A Result describes how a request was answered.
 type Result struct {
@@ -105,7 +116,7 @@ func (c *Client) hop(ctx context.Context, req Request, target *url.URL, read fun
 	}
 
 	status, start := 0, time.Now()
-	defer func() { c.log(ctx, target, status, time.Since(start), err) }()
+	defer func() { c.log(ctx, req.method(), target, status, time.Since(start), err) }()
 	response, err := c.routes.roundTrip(c.prepare(timed, req, target))
 	if err != nil {
 		return nil, explain(err)
@@ -113,40 +124,17 @@ func (c *Client) hop(ctx context.Context, req Request, target *url.URL, read fun
 	defer drain(response.Body, response.ContentLength)
 	status = response.StatusCode
 
-	if location := response.Header.Get("Location"); location != "" && isRedirect(status) {
+	if location := response.Header.Get("Location"); location != "" && isRedirect(status) && req.method() == http.MethodGet && !req.Raw {
 		return Resolve(target, location)
 	}
-	if status/100 != 2 {
+	if status/100 != 2 && !req.Raw {
 		return nil, &Error{Cause: Status, Status: status, retryAfter: response.Header.Get("Retry-After")}
 	}
 	response.Body = explained{response.Body, explain}
 	return nil, read(response)
 }
 
-func (c *Client) prepare(ctx context.Context, req Request, target *url.URL) *http.Request {
-	out := &http.Request{Method: http.MethodGet, URL: target, Header: http.Header{"User-Agent": {"flyo-import"}}}
-	add := func(user *url.Userinfo, header http.Header) {
-		if user != nil {
-			password, _ := user.Password()
-			out.SetBasicAuth(user.Username(), password)
-		}
-		for name, values := range header {
-			out.Header[http.CanonicalHeaderKey(name)] = values
-		}
-	}
-	add(target.User, req.Header)
-	for _, scope := range c.config.Scopes {
-		if SameOrigin(scope.URL, target) {
-			add(scope.URL.User, scope.Header)
-		}
-	}
-	out.Host = out.Header.Get("Host")
-	// The transport unpacks gzip only when it chose the encoding itself.
-	out.Header.Del("Accept-Encoding")
-	return out.WithContext(ctx)
-}
-
-func (c *Client) log(ctx context.Context, target *url.URL, status int, took time.Duration, err error) {
+func (c *Client) log(ctx context.Context, method string, target *url.URL, status int, took time.Duration, err error) {
 	if c.config.Log == nil || !c.config.Log.Enabled(ctx, slog.LevelDebug) {
 		return
 	}
@@ -158,7 +146,7 @@ func (c *Client) log(ctx context.Context, target *url.URL, status int, took time
 	if failure, ok := errors.AsType[*Error](err); ok && failure.Cause != Status {
 		attrs = append(attrs, slog.String("error", c.config.Redactor.Text(failure.Error())))
 	}
-	c.config.Log.LogAttrs(ctx, slog.LevelDebug, http.MethodGet, attrs...)
+	c.config.Log.LogAttrs(ctx, slog.LevelDebug, method, attrs...)
 }
 
 func isRedirect(status int) bool {

@@ -6,18 +6,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/flyo-import/flyo-import/importer"
 )
 
 // A Feed reads one feed's rows. It is an [importer.Store] that refuses to write.
 type Feed struct {
+	ID    int64 // its key in the other tables; 0 if the store does not have the feed
 	store *Store
-	q     querier // nil if the store does not have the feed
-	id    int64
+	q     Querier // nil likewise
 }
 
 // View calls read with the feed as it is now, whatever is imported meanwhile.
@@ -31,7 +28,7 @@ func (s *Store) View(ctx context.Context, name string, read func(*Feed) error) e
 	}
 	defer func() { _ = tx.Rollback() }()
 	feed := &Feed{store: s, q: tx}
-	if err := tx.QueryRowContext(ctx, `SELECT id FROM flyo_feeds WHERE name = $1`, name).Scan(&feed.id); errors.Is(err, sql.ErrNoRows) {
+	if err := tx.QueryRowContext(ctx, `SELECT id FROM flyo_feeds WHERE name = $1`, name).Scan(&feed.ID); errors.Is(err, sql.ErrNoRows) {
 		feed.q = nil
 	} else if err != nil {
 		return s.failed(err)
@@ -46,7 +43,7 @@ func (f *Feed) Mapping(ctx context.Context) (*importer.MappingSummary, error) {
 	if f.q == nil {
 		return mapping, nil
 	}
-	err := f.q.QueryRowContext(ctx, `SELECT mapping FROM flyo_feeds WHERE id = $1`, f.id).Scan(&data)
+	err := f.q.QueryRowContext(ctx, `SELECT mapping FROM flyo_feeds WHERE id = $1`, f.ID).Scan(&data)
 	if err == nil && data != nil {
 		err = json.Unmarshal(data, &mapping)
 	}
@@ -58,7 +55,7 @@ func (f *Feed) Index(ctx context.Context, visit func(id []byte, digest importer.
 	if f.q == nil {
 		return nil
 	}
-	return f.store.failed(f.store.index(ctx, f.q, f.id, visit))
+	return f.store.failed(f.store.index(ctx, f.q, f.ID, visit))
 }
 
 // Rows implements [importer.Store].
@@ -67,46 +64,28 @@ func (f *Feed) Rows(ctx context.Context, ids []string) (map[string]json.RawMessa
 	if f.q == nil {
 		return found, nil
 	}
-	for batch := range slices.Chunk(ids, 200) {
-		args, marks := []any{f.id}, make([]string, len(batch))
-		for i, id := range batch {
-			args, marks[i] = append(args, f.store.key(id)), "$"+strconv.Itoa(i+2)
-		}
-		query := fmt.Sprintf(`SELECT source_id, data FROM flyo_rows WHERE feed_id = $1 AND %s IN (%s)`, f.store.keyColumn(), strings.Join(marks, ","))
-		err := each(f.q.QueryContext(ctx, query, args...))(func(rows *sql.Rows) error {
-			var id, data []byte
-			err := rows.Scan(&id, &data)
-			found[string(f.store.readID(id))] = data
-			return err
-		})
-		if err != nil {
-			return nil, f.store.failed(err)
-		}
+	keys := make([]any, len(ids))
+	for i, id := range ids {
+		keys[i] = f.store.key(id)
 	}
-	return found, nil
+	query := fmt.Sprintf(`SELECT source_id, data FROM flyo_rows WHERE feed_id = %d AND %s IN ({list})`, f.ID, f.store.keyColumn())
+	return found, f.store.Many(ctx, f.q, query, 1, keys, func(rows *sql.Rows) error {
+		var id, data []byte
+		err := rows.Scan(&id, &data)
+		found[string(f.store.readID(id))] = data
+		return err
+	})
+}
+
+// Mark returns how far the feed's source was imported, in the source's own terms, or nothing.
+func (f *Feed) Mark(ctx context.Context) (mark string, err error) {
+	if f.q != nil {
+		err = f.q.QueryRowContext(ctx, `SELECT coalesce(mark, '') FROM flyo_feeds WHERE id = $1`, f.ID).Scan(&mark)
+	}
+	return mark, f.store.failed(err)
 }
 
 // Apply implements [importer.Store].
 func (f *Feed) Apply(context.Context, *importer.Changeset) error {
 	return f.store.failed(errors.New("it was opened for reading"))
-}
-
-// Each visits the rows in byte order of source_id. The slices are reused.
-func (f *Feed) Each(ctx context.Context, visit func(id, data []byte) error) error {
-	if f.q == nil {
-		return nil
-	}
-	var id, data sql.RawBytes
-	var theirs error
-	err := each(f.q.QueryContext(ctx, `SELECT source_id, data FROM flyo_rows WHERE feed_id = $1 ORDER BY `+f.store.keyColumn(), f.id))(func(rows *sql.Rows) error {
-		if err := rows.Scan(&id, &data); err != nil {
-			return err
-		}
-		theirs = visit(f.store.readID(id), data)
-		return theirs
-	})
-	if theirs != nil {
-		return theirs
-	}
-	return f.store.failed(err)
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -11,35 +12,52 @@ import (
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 )
 
+// An Import says whose rows are written, and by whom.
+type Import struct {
+	Feed string
+	// PushedBy names the connector that was handed the rows. It is empty for a read of the feed's own source.
+	PushedBy string
+	Hooks    []Hook
+}
+
 // A Writer is the [importer.Store] of one import. It holds the feed's lock.
 type Writer struct {
 	Feed
-	Run int64 // its id in the audit log
+	// NextMark, if set, becomes the feed's mark when the import is stored.
+	NextMark string
 
+	hooks   []Hook
+	origin  string
+	run     int64
 	conn    *sql.Conn
 	applied bool
 }
 
-// Import runs one import under the feed's lock, and enters it in the audit
-// log however it ends. It fails at once if another import of the feed is running.
-func (s *Store) Import(ctx context.Context, name string, run func(*Writer) (*importer.Report, error)) (*importer.Report, error) {
-	// One connection holds the lock and writes, so a lost lock cannot be followed by a write.
-	conn, err := s.db.Conn(ctx)
-	if err != nil {
-		return nil, s.failed(err)
+// Import runs one import under the feed's lock, and enters it in the audit log
+// however it ends. A second read of the feed's source fails at once with
+// [ErrLocked]; pushed rows and a read wait for each other.
+func (s *Store) Import(ctx context.Context, in Import, run func(*Writer) (*importer.Report, error)) (*importer.Report, error) {
+	// One connection holds the locks and writes, so a lost lock cannot be followed by a write.
+	lock, err := s.Lock(ctx, cmp.Or(in.PushedBy, "import")+" "+in.Feed, in.PushedBy != "")
+	if errors.Is(err, ErrLocked) {
+		return nil, s.failed(fmt.Errorf("%w: another import of the feed %q is running", ErrLocked, in.Feed))
+	} else if err != nil {
+		return nil, err
 	}
-	defer func() { _ = conn.Close() }()
-	unlock, err := s.lock(ctx, conn, "import "+name, false)
-	if errors.Is(err, errLocked) {
-		err = fmt.Errorf("another import of the feed %q is running", name)
-	}
+	defer lock.Release()
+	unlock, err := s.lock(ctx, lock.conn, "write "+in.Feed, true)
 	if err != nil {
 		return nil, s.failed(err)
 	}
 	defer unlock()
 
-	w := &Writer{Feed: Feed{store: s, q: conn}, conn: conn}
-	if err := w.transact(ctx, func(tx *sql.Tx) error { return w.begin(ctx, tx, name) }); err != nil {
+	w := &Writer{Feed: Feed{store: s, q: lock.conn}, conn: lock.conn, hooks: in.Hooks, origin: cmp.Or(in.PushedBy, "import")}
+	if err := w.transact(ctx, func(tx *sql.Tx) (err error) {
+		if w.ID, err = feedID(ctx, tx, in.Feed); err == nil {
+			w.run, err = startRun(ctx, tx, w.ID, w.origin)
+		}
+		return err
+	}); err != nil {
 		return nil, err
 	}
 	report, err := run(w)
@@ -49,7 +67,7 @@ func (s *Store) Import(ctx context.Context, name string, run func(*Writer) (*imp
 	// The failure may be that of ctx or of conn, so neither is used to note it.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
-	if noted := endRun(ctx, s.db, w.Run, report, err); err == nil {
+	if noted := endRun(ctx, s.db, w.run, report, err); err == nil {
 		err = s.failed(noted)
 	}
 	return report, err
@@ -57,42 +75,42 @@ func (s *Store) Import(ctx context.Context, name string, run func(*Writer) (*imp
 
 func (w *Writer) transact(ctx context.Context, work func(*sql.Tx) error) error {
 	tx, err := w.conn.BeginTx(ctx, nil)
-	if err != nil {
-		return w.store.failed(err)
-	}
-	defer func() { _ = tx.Rollback() }()
-	if err = work(tx); err == nil {
-		err = tx.Commit()
-	}
-	return w.store.failed(err)
+	return w.store.finish(tx, err, work)
 }
 
-func (w *Writer) begin(ctx context.Context, tx *sql.Tx, name string) error {
-	err := tx.QueryRowContext(ctx, `SELECT id FROM flyo_feeds WHERE name = $1`, name).Scan(&w.id)
-	if errors.Is(err, sql.ErrNoRows) {
-		err = tx.QueryRowContext(ctx, `INSERT INTO flyo_feeds (name) VALUES ($1) RETURNING id`, name).Scan(&w.id)
-	}
-	if err == nil {
-		w.Run, err = startRun(ctx, tx, w.id)
-	}
-	return err
-}
-
-// Apply implements [importer.Store]. The rows, the mapping and the run's entry commit together.
+// Apply implements [importer.Store]. The rows, the mapping, the run's entry and what the hooks write commit together.
 func (w *Writer) Apply(ctx context.Context, changes *importer.Changeset) error {
 	mapping, err := jsonx.Marshal(changes.Mapping)
 	if err != nil {
 		return err
 	}
+	commit := &Commit{changes, &w.Feed, w.run, w.origin}
+	for _, hook := range w.hooks {
+		if hook.Before == nil {
+			continue
+		}
+		if err := hook.Before(ctx, commit); err != nil {
+			return cmp.Or[error](ctx.Err(), Veto{err})
+		}
+	}
 	defer w.store.loading(ctx, w.store.db, w.conn, changes.Len)()
 	err = w.transact(ctx, func(tx *sql.Tx) error {
-		if err := w.store.write(ctx, w.conn, tx, w.id, changes); err != nil {
+		for _, hook := range w.hooks {
+			if hook.During == nil {
+				continue
+			}
+			if err := hook.During(ctx, tx, commit); err != nil {
+				return err
+			}
+		}
+		if err := w.store.write(ctx, w.conn, tx, w.ID, changes); err != nil {
 			return err
 		}
-		if _, err := tx.ExecContext(ctx, `UPDATE flyo_feeds SET mapping = $1 WHERE id = $2`, string(mapping), w.id); err != nil {
+		if _, err := tx.ExecContext(ctx, `UPDATE flyo_feeds SET mapping = $1, mark = coalesce(nullif($2, ''), mark) WHERE id = $3`,
+			string(mapping), w.NextMark, w.ID); err != nil {
 			return err
 		}
-		return endRun(ctx, tx, w.Run, changes.Report, nil)
+		return endRun(ctx, tx, w.run, changes.Report, nil)
 	})
 	w.applied = err == nil
 	return err

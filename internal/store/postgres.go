@@ -34,7 +34,11 @@ func (p *postgres) connect(ctx context.Context, _ bool) (*sql.DB, error) {
 	if config.RuntimeParams["application_name"] == "" {
 		config.RuntimeParams["application_name"] = "flyo-import"
 	}
-	db := stdlib.OpenDB(*config)
+	db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		// The locks of a machine that has vanished end within a minute, and not after two hours.
+		_, err := conn.Exec(ctx, `SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3`)
+		return err
+	}))
 	db.SetMaxIdleConns(idleConns)
 	if err := db.PingContext(ctx); err != nil {
 		_ = db.Close()
@@ -52,6 +56,10 @@ func (*postgres) hasTables(ctx context.Context, db *sql.DB) (bool, error) {
 		err = errors.New("it has flyo_ tables that are not ours, so it was left alone")
 	}
 	return versioned, err
+}
+
+func (*postgres) tableQuery() string {
+	return `SELECT count(*) > 0 FROM pg_tables WHERE schemaname = current_schema() AND tablename = $1`
 }
 
 func (*postgres) claim(ctx context.Context, db *sql.DB) error {
@@ -77,7 +85,7 @@ func (*postgres) lock(ctx context.Context, conn *sql.Conn, name string, wait boo
 	if err != nil {
 		return nil, err
 	} else if !locked {
-		return nil, errLocked
+		return nil, ErrLocked
 	}
 	return func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)

@@ -75,9 +75,9 @@ func (b *pgBatch) flush(ctx context.Context) error {
 	return nil
 }
 
-func (p *postgres) index(ctx context.Context, q querier, feed int64, visit func([]byte, importer.Digest)) error {
+func (p *postgres) index(ctx context.Context, q Querier, feed int64, visit func([]byte, importer.Digest)) error {
 	var id, stored sql.RawBytes
-	return each(q.QueryContext(ctx, `SELECT source_id, digest FROM flyo_rows WHERE feed_id = $1`, feed))(func(rows *sql.Rows) error {
+	return Each(q.QueryContext(ctx, `SELECT source_id, digest FROM flyo_rows WHERE feed_id = $1`, feed))(func(rows *sql.Rows) error {
 		if err := rows.Scan(&id, &stored); err != nil {
 			return err
 		}

@@ -12,12 +12,13 @@ import (
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 )
 
-// KeptRuns is how many runs of each feed the audit log keeps.
+// KeptRuns is how many runs the audit log keeps for each feed and origin.
 const KeptRuns = 1000
 
 // A Run is one entry of the audit log.
 type Run struct {
 	ID         int64  `json:"id"`
+	Origin     string `json:"origin"` // import, or the connector that was handed the rows
 	StartedAt  string `json:"started_at"`
 	FinishedAt string `json:"finished_at,omitempty"`
 	// Status is running, ok, findings (the report is not OK), failed (the tool did) or interrupted.
@@ -38,22 +39,21 @@ type Summary struct {
 func Stamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
 
 // startRun needs the feed's lock: whatever is still running then has died.
-func startRun(ctx context.Context, q querier, feed int64) (id int64, err error) {
-	if _, err := q.ExecContext(ctx, `UPDATE flyo_runs SET status = 'interrupted'
-		WHERE id = (SELECT max(id) FROM flyo_runs WHERE feed_id = $1) AND status = 'running'`, feed); err != nil {
+func startRun(ctx context.Context, q Querier, feed int64, origin string) (id int64, err error) {
+	if _, err := q.ExecContext(ctx, `UPDATE flyo_runs SET status = 'interrupted' WHERE feed_id = $1 AND status = 'running'`, feed); err != nil {
 		return 0, err
 	}
-	if _, err := q.ExecContext(ctx, `DELETE FROM flyo_runs WHERE feed_id = $1 AND id <=
-		(SELECT id FROM flyo_runs WHERE feed_id = $1 ORDER BY id DESC LIMIT 1 OFFSET $2)`, feed, KeptRuns-1); err != nil {
+	if _, err := q.ExecContext(ctx, `DELETE FROM flyo_runs WHERE feed_id = $1 AND origin = $2 AND id <=
+		(SELECT id FROM flyo_runs WHERE feed_id = $1 AND origin = $2 ORDER BY id DESC LIMIT 1 OFFSET $3)`, feed, origin, KeptRuns-1); err != nil {
 		return 0, err
 	}
-	err = q.QueryRowContext(ctx, `INSERT INTO flyo_runs (feed_id, started_at, status) VALUES ($1, $2, 'running') RETURNING id`,
-		feed, Stamp(time.Now())).Scan(&id)
+	err = q.QueryRowContext(ctx, `INSERT INTO flyo_runs (feed_id, origin, started_at, status) VALUES ($1, $2, $3, 'running') RETURNING id`,
+		feed, origin, Stamp(time.Now())).Scan(&id)
 	return id, err
 }
 
 // endRun leaves a run alone that has ended: a commit may have worked although its answer was lost.
-func endRun(ctx context.Context, q querier, id int64, report *importer.Report, cause error) error {
+func endRun(ctx context.Context, q Querier, id int64, report *importer.Report, cause error) error {
 	var message, summary, whole sql.NullString
 	status := "ok"
 	switch {
@@ -88,11 +88,11 @@ func (f *Feed) Runs(ctx context.Context) ([]Run, error) {
 	if f.q == nil {
 		return runs, nil
 	}
-	err := each(f.q.QueryContext(ctx, `SELECT id, started_at, coalesce(finished_at, ''), status, coalesce(error, ''), summary
-		FROM flyo_runs WHERE feed_id = $1 ORDER BY id DESC`, f.id))(func(rows *sql.Rows) error {
+	err := Each(f.q.QueryContext(ctx, `SELECT id, origin, started_at, coalesce(finished_at, ''), status, coalesce(error, ''), summary
+		FROM flyo_runs WHERE feed_id = $1 ORDER BY id DESC`, f.ID))(func(rows *sql.Rows) error {
 		var run Run
 		var summary []byte
-		err := rows.Scan(&run.ID, &run.StartedAt, &run.FinishedAt, &run.Status, &run.Error, &summary)
+		err := rows.Scan(&run.ID, &run.Origin, &run.StartedAt, &run.FinishedAt, &run.Status, &run.Error, &summary)
 		if err == nil && summary != nil {
 			err = json.Unmarshal(summary, &run.Summary)
 		}
@@ -106,7 +106,7 @@ func (f *Feed) Runs(ctx context.Context) ([]Run, error) {
 func (f *Feed) Report(ctx context.Context, run int64) (*importer.Report, error) {
 	var data []byte
 	var report *importer.Report
-	err := f.q.QueryRowContext(ctx, `SELECT report FROM flyo_runs WHERE feed_id = $1 AND id = $2`, f.id, run).Scan(&data)
+	err := f.q.QueryRowContext(ctx, `SELECT report FROM flyo_runs WHERE feed_id = $1 AND id = $2`, f.ID, run).Scan(&data)
 	if err == nil && data != nil {
 		err = json.Unmarshal(data, &report)
 	}

@@ -104,6 +104,8 @@ func (*sqlite) hasTables(ctx context.Context, db *sql.DB) (bool, error) {
 	return ours > 0, err
 }
 
+func (*sqlite) tableQuery() string { return `SELECT count(*) > 0 FROM sqlite_schema WHERE name = $1` }
+
 func (*sqlite) claim(ctx context.Context, db *sql.DB) error {
 	_, err := db.ExecContext(ctx, fmt.Sprintf(`PRAGMA application_id = %d; %s`, applicationID, useLog))
 	return err

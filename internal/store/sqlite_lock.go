@@ -24,7 +24,7 @@ func (s *sqlite) lock(ctx context.Context, _ *sql.Conn, name string, wait bool) 
 		if err != nil {
 			return nil, err
 		} else if !locked {
-			return nil, errLocked
+			return nil, ErrLocked
 		}
 		// The holder before us removes the file, so ours may be one that has no name any more.
 		held, _ := file.Stat()

@@ -95,7 +95,7 @@ func (b *sqliteBatch) flush(ctx context.Context, tx *sql.Tx) (err error) {
 
 // index has SQLite join thousands of rows into one, since a row costs more in
 // the driver than in the database. No UTF-8 text has the byte FF.
-func (*sqlite) index(ctx context.Context, q querier, feed int64, visit func([]byte, importer.Digest)) error {
+func (*sqlite) index(ctx context.Context, q Querier, feed int64, visit func([]byte, importer.Digest)) error {
 	const size = len(importer.Digest{})
 	for after := ""; ; {
 		var ids, digests []byte

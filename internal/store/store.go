@@ -35,13 +35,15 @@ type backend interface {
 	connect(ctx context.Context, readOnly bool) (*sql.DB, error)
 	// hasTables fails for a database that must not be ours.
 	hasTables(ctx context.Context, db *sql.DB) (bool, error)
+	// tableQuery asks whether there is a table named $1.
+	tableQuery() string
 	// claim readies a database for its first migration.
 	claim(ctx context.Context, db *sql.DB) error
 	// resume readies one that needs no migration for writing.
 	resume(ctx context.Context, db *sql.DB)
-	// lock takes a lock that ends with the process, or with conn. Unless it may wait, it fails with errLocked.
+	// lock takes a lock that ends with the process, or with conn. Unless it may wait, it fails with ErrLocked.
 	lock(ctx context.Context, conn *sql.Conn, name string, wait bool) (unlock func(), err error)
-	index(ctx context.Context, q querier, feed int64, visit func(id []byte, digest importer.Digest)) error
+	index(ctx context.Context, q Querier, feed int64, visit func(id []byte, digest importer.Digest)) error
 	// loading may ready conn for a transaction of that many writes, until done is called.
 	loading(ctx context.Context, db *sql.DB, conn *sql.Conn, writes int) (done func())
 	write(ctx context.Context, conn *sql.Conn, tx *sql.Tx, feed int64, changes *importer.Changeset) error
@@ -55,11 +57,10 @@ type backend interface {
 // A Store is safe for concurrent use.
 type Store struct {
 	backend
-	db    *sql.DB // nil for a store that does not exist and is only read
-	shown string  // the location without its password
+	db       *sql.DB // nil for a store that does not exist and is only read
+	shown    string  // the location without its password
+	readOnly bool
 }
-
-var errLocked = errors.New("locked")
 
 // IsPostgres tells a PostgreSQL URL from the path of a SQLite file.
 func IsPostgres(location string) bool {
@@ -84,7 +85,7 @@ func choose(location string) backend {
 }
 
 func open(ctx context.Context, b backend, location string, readOnly bool) (*Store, error) {
-	s := &Store{backend: b, shown: (*httpx.Redactor)(nil).URL(location)}
+	s := &Store{backend: b, shown: (*httpx.Redactor)(nil).URL(location), readOnly: readOnly}
 	var err error
 	if s.db, err = b.connect(ctx, readOnly); err != nil || s.db == nil {
 		return s, s.failed(err)
@@ -126,16 +127,11 @@ func (s *Store) version(ctx context.Context) (int, error) {
 }
 
 func (s *Store) migrate(ctx context.Context) error {
-	conn, err := s.db.Conn(ctx)
+	lock, err := s.Lock(ctx, "migrate", true)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = conn.Close() }()
-	unlock, err := s.lock(ctx, conn, "migrate", true)
-	if err != nil {
-		return err
-	}
-	defer unlock()
+	defer lock.Release()
 	// Another process may have been first.
 	if version, err := s.version(ctx); err != nil || version == Format {
 		return err
@@ -169,27 +165,4 @@ func (s *Store) failed(err error) error {
 		return err
 	}
 	return &failure{s.shown, err}
-}
-
-// A querier is a pool, a connection or a transaction.
-type querier interface {
-	ExecContext(context.Context, string, ...any) (sql.Result, error)
-	QueryContext(context.Context, string, ...any) (*sql.Rows, error)
-	QueryRowContext(context.Context, string, ...any) *sql.Row
-}
-
-// each calls visit for every row of a query's result.
-func each(rows *sql.Rows, err error) func(visit func(*sql.Rows) error) error {
-	return func(visit func(*sql.Rows) error) error {
-		if err != nil {
-			return err
-		}
-		defer func() { _ = rows.Close() }()
-		for rows.Next() {
-			if err := visit(rows); err != nil {
-				return err
-			}
-		}
-		return rows.Err()
-	}
 }

@@ -35,7 +35,7 @@ func sample(body string) importer.Source {
 }
 
 func importInto(ctx context.Context, s *Store, feed string, source importer.Source) (*importer.Report, error) {
-	return s.Import(ctx, feed, func(w *Writer) (*importer.Report, error) { return importer.Import(ctx, source, w, testOptions()) })
+	return s.Import(ctx, Import{Feed: feed}, func(w *Writer) (*importer.Report, error) { return importer.Import(ctx, source, w, testOptions()) })
 }
 
 func opened(t testing.TB, location string) *Store {
@@ -122,7 +122,7 @@ func TestAnyIDAndValueComesBack(t *testing.T) {
 func TestFeedsAreApartAndOneImportOfEachRunsAtATime(t *testing.T) {
 	EachStore(t, func(t *testing.T, location string) {
 		load(t, location, "events", Rows("a b"))
-		_, err := opened(t, location).Import(t.Context(), "events", func(w *Writer) (*importer.Report, error) {
+		_, err := opened(t, location).Import(t.Context(), Import{Feed: "events"}, func(w *Writer) (*importer.Report, error) {
 			_, err := importInto(t.Context(), opened(t, location), "events", sample(Rows("x")))
 			assert.ErrorContains(t, err, `another import of the feed "events" is running`)
 			load(t, location, "news", Rows("a=News"))
@@ -171,13 +171,13 @@ func TestTheAuditLogHasEveryRunUpToItsRetention(t *testing.T) {
 		load(t, location, "events", "[]")
 		s := opened(t, location)
 		for _, cause := range []error{errors.New("disk \x00\xff"), context.Canceled} {
-			_, err := s.Import(t.Context(), "events", func(*Writer) (*importer.Report, error) { return nil, cause })
+			_, err := s.Import(t.Context(), Import{Feed: "events"}, func(*Writer) (*importer.Report, error) { return nil, cause })
 			require.ErrorIs(t, err, cause)
 		}
 		assert.Equal(t, []string{"interrupted", "failed", "findings", "ok"}, look(t, location, "events").statuses)
 
 		_, err := s.db.ExecContext(t.Context(), `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1200)
-			INSERT INTO flyo_runs (feed_id, started_at, status) SELECT 1, '', 'running' FROM n`)
+			INSERT INTO flyo_runs (feed_id, origin, started_at, status) SELECT 1, 'import', '', 'running' FROM n`)
 		require.NoError(t, err)
 		load(t, location, "events", Rows("a"))
 		statuses := look(t, location, "events").statuses

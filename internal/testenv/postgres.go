@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -46,6 +47,16 @@ func Postgres(t testing.TB) string {
 	name := fmt.Sprint("test", server.databases.Add(1))
 	SQL(t, "postgres://flyo@"+server.host+"/postgres?sslmode=disable", "CREATE DATABASE "+name)
 	return "postgres://flyo@" + server.host + "/" + name + "?sslmode=disable"
+}
+
+// TakeDown ends all sessions of a database from [Postgres], and refuses new ones until restore is called.
+func TakeDown(t testing.TB, url string) (restore func()) {
+	t.Helper()
+	name, _, _ := strings.Cut(url[strings.LastIndexByte(url, '/')+1:], "?")
+	admin := strings.Replace(url, "/"+name+"?", "/postgres?", 1)
+	SQL(t, admin, "ALTER DATABASE "+name+" ALLOW_CONNECTIONS false")
+	SQL(t, admin, "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = '"+name+"'")
+	return func() { SQL(t, admin, "ALTER DATABASE "+name+" ALLOW_CONNECTIONS true") }
 }
 
 // SQL runs statements in a PostgreSQL database.

@@ -2,7 +2,8 @@
 CREATE TABLE flyo_feeds (
     id      INTEGER PRIMARY KEY,
     name    TEXT NOT NULL UNIQUE,
-    mapping TEXT
+    mapping TEXT,
+    mark    TEXT
 );
 
 CREATE TABLE flyo_rows (
@@ -16,6 +17,7 @@ CREATE TABLE flyo_rows (
 CREATE TABLE flyo_runs (
     id          INTEGER PRIMARY KEY AUTOINCREMENT,
     feed_id     INTEGER NOT NULL,
+    origin      TEXT NOT NULL,
     started_at  TEXT NOT NULL,
     finished_at TEXT,
     status      TEXT NOT NULL,
@@ -23,4 +25,13 @@ CREATE TABLE flyo_runs (
     summary     TEXT,
     report      TEXT
 );
-CREATE INDEX flyo_runs_by_feed ON flyo_runs (feed_id, id);
+CREATE INDEX flyo_runs_by_feed ON flyo_runs (feed_id, origin, id);
+CREATE INDEX flyo_runs_running ON flyo_runs (feed_id) WHERE status = 'running';
+
+CREATE TABLE flyo_changes (
+    run_id  INTEGER NOT NULL,
+    part    INTEGER NOT NULL,
+    feed_id INTEGER NOT NULL,
+    changes TEXT NOT NULL,
+    PRIMARY KEY (run_id, part)
+);

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/config"
+	"github.com/flyo-import/flyo-import/internal/httpx"
+	"github.com/flyo-import/flyo-import/internal/jobs"
+	"github.com/flyo-import/flyo-import/internal/store"
+)
+
+// A feed is one config under the command's flags.
+type feed struct {
+	c       *cli.Context
+	config  *config.Config
+	options importer.Options
+	source  importer.Source // nil for a command that reads none
+
+	// Set once a host has taken the feed.
+	store *store.Store
+	queue *jobs.Queue // nil if the feed has no use for jobs
+	hooks []store.Hook
+}
+
+func newFeed(c *cli.Context, path string) (f *feed, err error) {
+	f = &feed{c: c}
+	if f.config, err = loadConfig(path); err == nil {
+		f.options, err = readOptions(c, f.config)
+	}
+	return f, err
+}
+
+// feedWithSource is what lint, diff and import start from.
+func feedWithSource(c *cli.Context) (*feed, error) {
+	f, err := newFeed(c, c.String("config"))
+	if err == nil {
+		err = f.findSource()
+	}
+	if err == nil && c.Command.Name != "lint" {
+		err = f.needMapping()
+	}
+	return f, err
+}
+
+func (f *feed) needMapping() error {
+	if len(f.options.Mapping.Fields) > 0 {
+		return nil
+	}
+	return usage(fmt.Errorf("%s needs a mapping with a source_id in %s, and never infers one; flyo-import init SOURCE writes a starter",
+		f.c.Command.Name, cmp.Or(f.config.Path, config.DefaultFile)))
+}
+
+// network is how the feed's connectors make requests. It sends no header yet, and knows all of the feed's secrets.
+func (f *feed) network() httpx.Config {
+	o := f.options
+	network := httpx.Config{Timeout: o.Timeout, Retries: o.Retries, AllowPrivate: o.AllowPrivate, RootCAs: o.RootCAs, Log: o.Log, Redactor: &httpx.Redactor{}}
+	for _, secret := range o.Secrets {
+		network.Redactor.Secret(secret)
+	}
+	for _, credential := range o.Credentials {
+		network.Redactor.Configured(credential.URL, credential.Masked)
+		network.Redactor.Header(credential.Header)
+	}
+	return network
+}
+
+// load imports the feed's own source.
+func (f *feed) load(ctx context.Context) (*importer.Report, error) {
+	return f.store.Import(ctx, store.Import{Feed: f.options.Feed, Hooks: f.hooks}, func(w *store.Writer) (*importer.Report, error) {
+		return importer.Import(ctx, f.source, w, f.options)
+	})
+}
+
+// check shows progress while work makes the report, writes it, and chooses the exit code.
+func (f *feed) check(work func() (*importer.Report, error)) error {
+	out, err := readOutput(f.c)
+	if err != nil {
+		return err
+	}
+	stop := showProgress(f.c, &f.options)
+	report, err := work()
+	if stop(); err != nil {
+		return err
+	}
+	if err := out.write(report, f.options.Record); err != nil {
+		return err
+	}
+	switch {
+	case !report.OK:
+		return exit(exitFindings)
+	case f.c.Bool("exit-code") && report.Diff.Insert+report.Diff.Update > 0:
+		return exit(exitChanges)
+	}
+	return nil
+}

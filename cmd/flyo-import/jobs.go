@@ -1,0 +1,203 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/flyo-import/flyo-import/internal/config"
+	"github.com/flyo-import/flyo-import/internal/httpx"
+	"github.com/flyo-import/flyo-import/internal/jobs"
+	"github.com/flyo-import/flyo-import/internal/report"
+	"github.com/flyo-import/flyo-import/internal/store"
+)
+
+func jobsCommand() *cli.Command {
+	sub := func(name, argument, does string, action cli.ActionFunc, flags ...cli.Flag) *cli.Command {
+		return &cli.Command{
+			Name: name, ArgsUsage: argument, Usage: does, Action: action, Flags: slices.Concat([]cli.Flag{configFlag(), storeFlag()}, flags),
+			Description: "Example:\n   flyo-import jobs " + name + strings.Replace(argument, "ID", " 12", 1),
+		}
+	}
+	format := func() cli.Flag { return choice("format", "`FORMAT` of the output", "text", "json") }
+	return &cli.Command{
+		Name:  "jobs",
+		Usage: "list, run, retry or skip the feed's background jobs",
+		Description: `Examples:
+   flyo-import jobs run
+   flyo-import jobs list --format json`,
+		Subcommands: []*cli.Command{
+			sub("list", "", "list the jobs, oldest first", listJobs, format()),
+			sub("show", "ID", "show a job with its attempts", showJob, format()),
+			sub("retry", "ID", "give a job a fresh set of attempts", retryJob),
+			sub("skip", "ID", "end a pending or failed job without doing it", skipJob),
+			sub("run", "", "work until nothing is pending; exit 1 if a job fails", runJobs, slices.Concat(checkFlags(), requestFlags())...),
+		},
+	}
+}
+
+// withQueue creates nothing. If the store has never had a job, the queue is nil.
+func withQueue(c *cli.Context, writes bool, use func(*jobs.Queue) error) error {
+	t, err := configuredTarget(c)
+	if err != nil {
+		return err
+	}
+	s, err := store.OpenReadOnly(c.Context, t.store)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = s.Close() }()
+	if exist, err := jobs.Exist(c.Context, s); err != nil {
+		return err
+	} else if !exist {
+		return use(nil)
+	}
+	working := s
+	if writes {
+		if working, err = store.Open(c.Context, t.store); err != nil {
+			return err
+		}
+		defer func() { _ = working.Close() }()
+	}
+	engine, err := jobs.New(c.Context, working, newLogger(c))
+	if err != nil {
+		return err
+	}
+	defer engine.Close()
+	return use(engine.Queue(t.feed, nil))
+}
+
+func withJob(c *cli.Context, writes bool, use func(q *jobs.Queue, id int64) error) error {
+	id, err := strconv.ParseInt(c.Args().First(), 10, 64)
+	if err != nil {
+		return usage(fmt.Errorf("jobs %s takes the ID of a job; flyo-import jobs list shows them", c.Command.Name))
+	}
+	err = withQueue(c, writes, func(q *jobs.Queue) error {
+		if q == nil {
+			return usage(errors.New("this feed has no jobs"))
+		}
+		return use(q, id)
+	})
+	if errors.As(err, &jobs.Refusal{}) {
+		return usage(fmt.Errorf("cannot %s job %d: %w", c.Command.Name, id, err))
+	}
+	return err
+}
+
+func listJobs(c *cli.Context) error {
+	return withQueue(c, false, func(q *jobs.Queue) (err error) {
+		list := []jobs.Job{}
+		if q != nil {
+			list, err = q.List(c.Context)
+		}
+		switch {
+		case err != nil:
+			return err
+		case c.String("format") == "json":
+			return report.JSON(c.App.Writer, list)
+		case len(list) == 0:
+			return say(c, "No jobs.\n")
+		}
+		return say(c, "%s", jobTable(list))
+	})
+}
+
+func jobTable(list []jobs.Job) []byte {
+	rows := [][]string{{"ID", "CREATED (UTC)", "TASK", "STATE", "ATTEMPTS", "RESULT"}}
+	for _, job := range list {
+		last := ""
+		if n := len(job.Attempts); n > 0 {
+			last = outcome(job.Attempts[n-1])
+		}
+		rows = append(rows, []string{strconv.FormatInt(job.ID, 10), plainTime(job.CreatedAt), job.Task, job.State, strconv.Itoa(len(job.Attempts)), last})
+	}
+	return report.Table(rows)
+}
+
+func outcome(e jobs.Entry) string { return *cmp.Or(e.Error, &e.Message) }
+
+func showJob(c *cli.Context) error {
+	return withJob(c, false, func(q *jobs.Queue, id int64) error {
+		job, err := q.Get(c.Context, id)
+		if err != nil {
+			return err
+		} else if c.String("format") == "json" {
+			return report.JSON(c.App.Writer, job)
+		}
+		rows := [][]string{{"created", plainTime(job.CreatedAt)}}
+		if job.Run != 0 {
+			rows[0] = append(rows[0], fmt.Sprint("by run ", job.Run))
+		}
+		for _, e := range job.Attempts {
+			status := "failed: "
+			if e.Error == nil {
+				status = "succeeded: "
+			}
+			rows = append(rows, []string{fmt.Sprint("attempt ", e.Number), plainTime(e.At), strings.TrimSuffix(status+outcome(e), ": ")})
+		}
+		if job.NextAt != "" {
+			rows = append(rows, []string{"due", plainTime(job.NextAt)})
+		}
+		return say(c, "Job %d, %s: %s (times in UTC)\n%s", job.ID, report.Printable(job.Task), job.State, report.Table(rows))
+	})
+}
+
+func retryJob(c *cli.Context) error {
+	return withJob(c, true, func(q *jobs.Queue, id int64) error {
+		if err := q.Retry(c.Context, id); err != nil {
+			return err
+		}
+		return say(c, "Job %d is pending. %s\n", id, howToRunJobs(c))
+	})
+}
+
+func skipJob(c *cli.Context) error {
+	return withJob(c, true, func(q *jobs.Queue, id int64) error {
+		if err := q.Skip(c.Context, id); err != nil {
+			return err
+		}
+		return say(c, "Job %d is skipped.\n", id)
+	})
+}
+
+func howToRunJobs(c *cli.Context) string {
+	command := "flyo-import jobs run"
+	if c.IsSet("config") {
+		command += " -c " + c.String("config")
+	}
+	if location := c.String("store"); location != os.Getenv("FLYO_STORE") {
+		command += " --store " + (*httpx.Redactor)(nil).URL(location)
+	}
+	return "Unless serve is running: " + command
+}
+
+func runJobs(c *cli.Context) error {
+	h := newHost(c)
+	defer h.close()
+	f, err := newFeed(c, cmp.Or(c.String("config"), config.DefaultFile))
+	if err == nil {
+		err = h.add(f, true)
+	}
+	if err == nil {
+		err = h.open(c.Context)
+	}
+	if err != nil {
+		return err
+	}
+	failed, err := f.queue.Drain(c.Context)
+	switch {
+	case err != nil:
+		return err
+	case len(failed) > 0:
+		return cmp.Or(say(c, "%sAfter a fix: flyo-import jobs retry ID\n", jobTable(failed)), error(exit(exitFindings)))
+	case c.Bool("quiet"):
+		return nil
+	}
+	return say(c, "Nothing is pending, and no job failed.\n")
+}

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/flyo-import/flyo-import/internal/config"
+	"github.com/flyo-import/flyo-import/internal/httpx"
+	"github.com/flyo-import/flyo-import/internal/server"
+)
+
+func serveCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "serve",
+		Usage: "import on schedule, work the jobs, and serve the stored rows as a feed for Flyo",
+		Description: `Each feed is at /feeds/NAME. SIGTERM stops it cleanly.
+
+Examples:
+   flyo-import serve
+   flyo-import serve -c events.yaml -c news.yaml --prune --public-url https://feeds.example.com`,
+		Flags: slices.Concat([]cli.Flag{
+			repeatable("config", "serve the feed of this `FILE` (default: "+config.DefaultFile+")", "c"),
+			valueFlag("listen", "127.0.0.1:8080", "`HOST:PORT` to listen on"),
+			valueFlag("public-url", "", "`URL` at which clients reach this server, for the links that it gives them"),
+			&cli.StringFlag{Name: "token", EnvVars: []string{"FLYO_TOKEN"}, Usage: "`TOKEN` that guards the feeds", DefaultText: "none"},
+			choice("log-format", "`FORMAT` of the log on stderr", "text", "json"),
+		}, applyFlags(), checkFlags(), requestFlags()),
+		Action: runServe,
+	}
+}
+
+func runServe(c *cli.Context) error {
+	if err := checkAddresses(c); err != nil {
+		return usage(err)
+	}
+	h := newHost(c)
+	defer h.close()
+	h.server = &server.Server{Feeds: map[string]*server.Feed{}, Token: c.String("token"), PublicURL: c.String("public-url"), Log: h.log}
+	names, err := addFeeds(c, h)
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", c.String("listen"))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = listener.Close() }()
+	if err := h.open(c.Context); err != nil {
+		return err
+	}
+
+	h.log.Info("listening", "url", "http://"+listener.Addr().String(), "feeds", names)
+	all, ctx := errgroup.WithContext(c.Context)
+	all.Go(func() error { return h.server.Serve(ctx, listener) })
+	for _, engine := range h.engines {
+		all.Go(func() error { return engine.Serve(ctx) })
+	}
+	for _, service := range h.services {
+		all.Go(func() error { service(ctx); return nil })
+	}
+	if err := all.Wait(); c.Err() == nil {
+		return err
+	}
+	h.log.Info("stopped")
+	return nil
+}
+
+func addFeeds(c *cli.Context, h *host) (names []string, err error) {
+	paths := c.StringSlice("config")
+	if len(paths) == 0 {
+		paths = []string{config.DefaultFile}
+	} else if len(paths) > 1 && c.IsSet("header") {
+		return nil, usage(errors.New("-H would go to the source of every feed; put it under source.headers in its config"))
+	}
+	for _, path := range paths {
+		f, err := newFeed(c, path)
+		if err != nil {
+			return nil, err
+		} else if i := slices.Index(names, f.options.Feed); i >= 0 {
+			return nil, usage(fmt.Errorf("%s and %s both name their feed %q", paths[i], path, f.options.Feed))
+		}
+		f.options.Secrets = append(f.options.Secrets, c.String("token"))
+		if err := h.add(f, true); err != nil {
+			return nil, err
+		}
+		names = append(names, f.options.Feed)
+	}
+	return names, nil
+}
+
+func checkAddresses(c *cli.Context) error {
+	host, _, err := net.SplitHostPort(c.String("listen"))
+	if err != nil {
+		return fmt.Errorf("--listen takes HOST:PORT, as in 127.0.0.1:8080, not %q", c.String("listen"))
+	}
+	if addr, _ := netip.ParseAddr(host); !addr.IsLoopback() && host != "localhost" && c.String("token") == "" {
+		return fmt.Errorf("anyone could read the feeds on %s; set FLYO_TOKEN or --token, or listen on 127.0.0.1", c.String("listen"))
+	}
+	if public := c.String("public-url"); public != "" {
+		if u, err := httpx.Parse(public); err != nil || u.RawQuery != "" || u.User != nil {
+			return errors.New("--public-url takes a URL without a query or a password, such as https://feeds.example.com")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,122 @@
+package jobs
+
+import (
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"encoding/hex"
+	"sync/atomic"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
+)
+
+// A Handler is what a job's name stands for in one feed.
+type Handler struct {
+	// Work returns what the job's history should say of its success.
+	Work func(ctx context.Context, attempt *Attempt) (message string, err error)
+	// Attempts is 0 for a wake-up: a job that stands for no work of its own, and
+	// only tells its handler to look at a table. It is tried until it succeeds.
+	Attempts      int
+	Delay         time.Duration // between attempts
+	Then, OnError string        // the jobs that follow its success and its last failure
+	ServeOnly     bool          // "jobs run" leaves it alone
+}
+
+// A Spec says what one job is about. It holds names and ids, and no URL or credential.
+type Spec struct {
+	Name  string `json:"name" river:"unique"`
+	Key   string `json:"key,omitempty" river:"unique"` // tells the job from all others
+	Run   int64  `json:"run,omitempty"`                // the import that caused it
+	Ref   int64  `json:"ref,omitempty"`                // a row in the handler's own table
+	Cause string `json:"cause,omitempty"`              // on an error path: which task failed, and why
+	Wakes string `json:"wakes,omitempty"`              // the wake-up that must follow when it succeeds or is skipped
+}
+
+type args struct {
+	Spec
+	Feed     string `json:"feed" river:"unique"`
+	Attempts int    `json:"attempts"` // in one set
+}
+
+func (args) Kind() string { return "flyo" }
+
+// A crash uses up one of River's attempts even for a wake-up.
+const wakeUpAttempts = 10_000
+
+// A Queue is the jobs of one feed. Set its handlers before anything else.
+type Queue struct {
+	engine   *Engine
+	feed     string
+	handlers map[string]Handler
+	redact   func(string) string
+	added    atomic.Int64
+}
+
+// Handle sets what jobs of that name do.
+func (q *Queue) Handle(name string, h Handler) { q.handlers[name] = h }
+
+// Added counts the jobs that Add and Wake have enqueued.
+func (q *Queue) Added() int { return int(q.added.Load()) }
+
+// Add enqueues jobs in the transaction that causes them.
+func (q *Queue) Add(ctx context.Context, tx *sql.Tx, specs ...Spec) error {
+	if len(specs) == 0 {
+		return nil
+	}
+	params := make([]river.InsertManyParams, len(specs))
+	for i, spec := range specs {
+		params[i].Args, params[i].InsertOpts = q.prepare(spec)
+	}
+	_, err := q.engine.client.InsertManyTx(ctx, tx, params)
+	q.added.Add(int64(len(specs)))
+	return err
+}
+
+// AddOnce enqueues a job unless there is one with its name and key, whichever process made it.
+func (q *Queue) AddOnce(ctx context.Context, spec Spec) error {
+	job, options := q.prepare(spec)
+	options.UniqueOpts = river.UniqueOpts{ByArgs: true, ByState: rivertype.JobStates()}
+	_, err := q.engine.client.Insert(ctx, job, options)
+	return err
+}
+
+// Wake makes sure that a wake-up starts after tx commits.
+func (q *Queue) Wake(ctx context.Context, tx *sql.Tx, name string) error {
+	job, options := args{Spec: Spec{Name: name}, Feed: q.feed}, &river.InsertOpts{Queue: q.lane(name), MaxAttempts: wakeUpAttempts}
+	// One that is waiting will do. The write keeps workers from taking it before we commit.
+	waiting, err := tx.ExecContext(ctx, `UPDATE river_job SET priority = priority WHERE queue = $1 AND state IN ('available', 'scheduled')`, options.Queue)
+	if err != nil {
+		return err
+	}
+	if n, err := waiting.RowsAffected(); n > 0 || err != nil {
+		return err
+	}
+	q.added.Add(1)
+	_, err = q.engine.client.InsertTx(ctx, tx, job, options)
+	return err
+}
+
+func (q *Queue) prepare(spec Spec) (args, *river.InsertOpts) {
+	attempts := q.handlers[spec.Name].Attempts
+	return args{spec, q.feed, attempts}, &river.InsertOpts{Queue: q.laneOf(spec.Name), MaxAttempts: attempts}
+}
+
+// laneOf returns the River queue of a handler. Ordinary jobs share one. Each of
+// the others has its own, with one worker, so slow webhooks hold up nothing else.
+func (q *Queue) laneOf(name string) string {
+	if h := q.handlers[name]; h.Attempts == 0 || h.ServeOnly {
+		return q.lane(name)
+	}
+	return q.lane("")
+}
+
+// lane spells names as River allows. A feed's lanes start with its shared one.
+func (q *Queue) lane(name string) string {
+	feed, own := sha256.Sum256([]byte(q.feed)), sha256.Sum256([]byte(name))
+	if name == "" {
+		return hex.EncodeToString(feed[:12])
+	}
+	return hex.EncodeToString(feed[:12]) + "-" + hex.EncodeToString(own[:6])
+}

@@ -1,0 +1,35 @@
+package jobs
+
+import (
+	"context"
+	"time"
+)
+
+// Schedule enqueues a job at each of the times until ctx ends. Every process
+// does so under the same key, so the job runs once however many there are.
+// River's periodic jobs would not do: its leader need not have this feed.
+func (q *Queue) Schedule(ctx context.Context, name string, next func(after time.Time) time.Time) {
+	for at := next(time.Now()); !at.IsZero(); at = next(time.Now()) {
+		// Short sleeps follow the wall clock across a suspend or a correction.
+		for time.Now().Before(at) {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(min(time.Until(at), time.Minute)):
+			}
+		}
+		if err := q.addIfIdle(ctx, Spec{Name: name, Key: at.UTC().Format(time.RFC3339)}); err != nil && ctx.Err() == nil {
+			q.engine.log.Error("cannot schedule a job", "feed", q.feed, "task", name, "error", err)
+		}
+	}
+}
+
+// addIfIdle lets no line build up behind a job that takes longer than its interval.
+func (q *Queue) addIfIdle(ctx context.Context, spec Spec) error {
+	var waiting bool
+	err := q.engine.store.DB().QueryRowContext(ctx, `SELECT count(*) > 0 FROM river_job WHERE queue = $1 AND state = 'available'`, q.laneOf(spec.Name)).Scan(&waiting)
+	if err != nil || waiting {
+		return err
+	}
+	return q.AddOnce(ctx, spec)
+}

@@ -1,0 +1,165 @@
+// Package tasks runs the webhooks and scripts that follow an import which changed something.
+package tasks
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/config"
+	"github.com/flyo-import/flyo-import/internal/httpx"
+	"github.com/flyo-import/flyo-import/internal/jobs"
+	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/internal/store"
+)
+
+const changesPerPart = 1000
+
+// A Set is the tasks of one feed.
+type Set struct {
+	feed    string
+	tasks   config.Tasks
+	actions map[string]action
+	redact  func(string) string
+	log     *slog.Logger
+	swept   atomic.Int64 // when old changes were last deleted, in Unix seconds
+}
+
+// An action is one attempt of a task.
+type action func(ctx context.Context, attempt *jobs.Attempt, changes parts) error
+
+// parts visits an import's changes from a part on, each a JSON array.
+type parts func(from int, visit func(part []byte) error) error
+
+// New compiles the scripts. Its errors are the config's.
+func New(feed string, tasks config.Tasks, network httpx.Config, log *slog.Logger) (*Set, error) {
+	s := &Set{feed: feed, tasks: tasks, actions: map[string]action{}, redact: network.Redactor.Text, log: log}
+	network.Retries = 0 // each try is an attempt in the history
+	connect := func(to httpx.Credential) remote {
+		own := network
+		own.Trust(to)
+		target, _ := httpx.Parse(to.URL) // the config has checked it
+		return remote{httpx.New(own), target}
+	}
+	services := map[string]remote{}
+	for name, service := range tasks.Services {
+		services[name] = connect(service)
+	}
+	for _, task := range tasks.List {
+		if task.Script == "" {
+			s.actions[task.Name] = webhook{connect(task.Webhook), feed}.send
+			continue
+		}
+		script, err := compile(task.Script)
+		if err != nil {
+			return nil, fmt.Errorf("task %s: %w", task.Name, err)
+		}
+		script.feed, script.services, script.timeout, script.redact = feed, services, task.Timeout, s.redact
+		s.actions[task.Name] = script.run
+	}
+	return s, nil
+}
+
+// Attach gives the queue its handlers, and returns the hook that starts the tasks.
+func (s *Set) Attach(st *store.Store, queue *jobs.Queue) store.Hook {
+	for _, task := range s.tasks.List {
+		queue.Handle(task.Name, jobs.Handler{
+			Attempts: task.Attempts, Delay: task.RetryDelay, Then: task.Then, OnError: task.OnError,
+			Work: func(ctx context.Context, attempt *jobs.Attempt) (string, error) {
+				return task.Message, s.actions[task.Name](ctx, attempt, storedParts(ctx, st, attempt.Run))
+			},
+		})
+	}
+	return store.Hook{Before: s.runImmediate, During: func(ctx context.Context, tx *sql.Tx, c *store.Commit) error {
+		var specs []jobs.Spec
+		for _, task := range s.reached(c) {
+			if !task.Immediate {
+				specs = append(specs, jobs.Spec{Name: task.Name, Key: rand.Text(), Run: c.Run})
+			}
+		}
+		if len(specs) == 0 {
+			return nil
+		}
+		if err := s.keepChanges(ctx, tx, c); err != nil {
+			return err
+		}
+		return queue.Add(ctx, tx, specs...)
+	}}
+}
+
+// reached returns the tasks that the import itself starts: those that follow no other, or an immediate one.
+func (s *Set) reached(c *store.Commit) (tasks []config.Task) {
+	for _, first := range s.tasks.List {
+		for task := &first; task != nil && !first.Follows && c.Changed(); task = s.tasks.Find(task.Then) {
+			if tasks = append(tasks, *task); !task.Immediate {
+				break
+			}
+		}
+	}
+	return tasks
+}
+
+func (s *Set) runImmediate(ctx context.Context, c *store.Commit) error {
+	for _, task := range s.reached(c) {
+		if !task.Immediate {
+			continue
+		}
+		attempt := &jobs.Attempt{Spec: jobs.Spec{Name: task.Name, Key: rand.Text(), Run: c.Run}, Number: 1, Log: s.log.With("feed", s.feed, "task", task.Name)}
+		if err := s.actions[task.Name](ctx, attempt, func(_ int, visit func([]byte) error) error { return eachPart(ctx, c, visit) }); err != nil {
+			return fmt.Errorf("the immediate task %s failed, so nothing was stored: %s", task.Name, s.redact(err.Error()))
+		}
+	}
+	return nil
+}
+
+func eachPart(ctx context.Context, c *store.Commit, visit func(part []byte) error) error {
+	return c.Batches(changesPerPart, func(writes []importer.Write) error {
+		changes, err := importer.Describe(ctx, c.Feed, writes)
+		if err != nil {
+			return err
+		}
+		part, err := jsonx.Marshal(changes)
+		if err != nil {
+			return err
+		}
+		return visit(part)
+	})
+}
+
+// keepChanges writes down the old values while they are still there.
+func (s *Set) keepChanges(ctx context.Context, tx *sql.Tx, c *store.Commit) error {
+	if now := time.Now().Unix(); now-s.swept.Load() > 3600 {
+		s.swept.Store(now)
+		if _, err := tx.ExecContext(ctx, `DELETE FROM flyo_changes WHERE feed_id = $1 AND run_id NOT IN (`+jobs.RunsInUse+`)`, c.Feed.ID); err != nil {
+			return err
+		}
+	}
+	number := 0
+	return eachPart(ctx, c, func(part []byte) error {
+		_, err := tx.ExecContext(ctx, `INSERT INTO flyo_changes (run_id, part, feed_id, changes) VALUES ($1, $2, $3, $4)`, c.Run, number, c.Feed.ID, string(part))
+		number++
+		return err
+	})
+}
+
+// storedParts reads one part at a time, so that no transaction is open while a receiver takes its time.
+func storedParts(ctx context.Context, st *store.Store, run int64) parts {
+	return func(from int, visit func([]byte) error) error {
+		for more := true; more; from++ {
+			var part []byte
+			err := st.DB().QueryRowContext(ctx, `SELECT changes, EXISTS (SELECT 1 FROM flyo_changes WHERE run_id = $1 AND part > $2)
+				FROM flyo_changes WHERE run_id = $1 AND part = $2`, run, from).Scan(&part, &more)
+			if err != nil {
+				return fmt.Errorf("cannot read the changes of run %d: %w", run, err)
+			} else if err := visit(part); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}

@@ -1,0 +1,43 @@
+package tasks
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"github.com/flyo-import/flyo-import/internal/httpx"
+	"github.com/flyo-import/flyo-import/internal/jobs"
+	"github.com/flyo-import/flyo-import/internal/jsonx"
+)
+
+// A remote has a client of its own, since two of them may have one origin and different headers.
+type remote struct {
+	client *httpx.Client
+	url    *url.URL
+}
+
+type webhook struct {
+	remote
+	feed string
+}
+
+// send posts the parts in order. A later attempt goes on at the part that failed.
+func (w webhook) send(ctx context.Context, attempt *jobs.Attempt, changes parts) error {
+	head := fmt.Sprintf(`{"feed":%s,"run":%d,`, jsonx.Quote(w.feed), attempt.Run)
+	if attempt.Cause != "" {
+		head += fmt.Sprintf(`"error":%s,`, jsonx.Quote(attempt.Cause))
+	}
+	part := attempt.Progress
+	err := changes(part, func(changes []byte) error {
+		attempt.Progress, part = part, part+1
+		request := httpx.JSON(http.MethodPost, w.url, fmt.Appendf(nil, `%s"changes":%s}`, head, changes))
+		request.Header.Set("Idempotency-Key", fmt.Sprintf("%s-%d", attempt.Key, part))
+		_, err := w.client.Do(ctx, request, func(*http.Response) error { return nil })
+		return err
+	})
+	if err == nil {
+		attempt.Progress = 0 // for a retry by hand
+	}
+	return err
+}

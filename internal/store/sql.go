@@ -1,0 +1,122 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// This file is for the packages that keep tables of their own in the store.
+
+// A Querier is a pool, a connection or a transaction. Both databases take $1 as a parameter.
+type Querier interface {
+	ExecContext(context.Context, string, ...any) (sql.Result, error)
+	QueryContext(context.Context, string, ...any) (*sql.Rows, error)
+	QueryRowContext(context.Context, string, ...any) *sql.Row
+}
+
+// DB returns the store's pool, or nil for one that does not exist and is only read.
+func (s *Store) DB() *sql.DB { return s.db }
+
+// PostgresURL is empty for SQLite.
+func (s *Store) PostgresURL() string {
+	if p, ok := s.backend.(*postgres); ok {
+		return p.url
+	}
+	return ""
+}
+
+// NewPool opens another pool on the same database.
+func (s *Store) NewPool(ctx context.Context) (*sql.DB, error) {
+	db, err := s.connect(ctx, s.readOnly)
+	return db, s.failed(err)
+}
+
+// HasTable tells whether a table that is made on demand is there.
+func (s *Store) HasTable(ctx context.Context, name string) (has bool, err error) {
+	if s.db != nil {
+		err = s.db.QueryRowContext(ctx, s.tableQuery(), name).Scan(&has)
+	}
+	return has, s.failed(err)
+}
+
+// FeedID returns a feed's key in the other tables, and enters a new feed.
+func (s *Store) FeedID(ctx context.Context, name string) (int64, error) {
+	id, err := feedID(ctx, s.db, name)
+	return id, s.failed(err)
+}
+
+func feedID(ctx context.Context, q Querier, name string) (id int64, err error) {
+	const query = `SELECT id FROM flyo_feeds WHERE name = $1`
+	if err = q.QueryRowContext(ctx, query, name).Scan(&id); !errors.Is(err, sql.ErrNoRows) {
+		return id, err
+	}
+	if _, err = q.ExecContext(ctx, `INSERT INTO flyo_feeds (name) VALUES ($1) ON CONFLICT DO NOTHING`, name); err == nil {
+		err = q.QueryRowContext(ctx, query, name).Scan(&id)
+	}
+	return id, err
+}
+
+// Transact commits what work does, unless it fails.
+func (s *Store) Transact(ctx context.Context, work func(*sql.Tx) error) error {
+	tx, err := s.db.BeginTx(ctx, nil)
+	return s.finish(tx, err, work)
+}
+
+func (s *Store) finish(tx *sql.Tx, err error, work func(*sql.Tx) error) error {
+	if err != nil {
+		return s.failed(err)
+	}
+	defer func() { _ = tx.Rollback() }()
+	if err = work(tx); err == nil {
+		err = tx.Commit()
+	}
+	return s.failed(err)
+}
+
+// Each calls visit for every row of a query's result.
+func Each(rows *sql.Rows, err error) func(visit func(*sql.Rows) error) error {
+	return func(visit func(*sql.Rows) error) error {
+		if err != nil {
+			return err
+		}
+		defer func() { _ = rows.Close() }()
+		for rows.Next() {
+			if err := visit(rows); err != nil {
+				return err
+			}
+		}
+		return rows.Err()
+	}
+}
+
+// Many runs a statement whose only parameters are a list, which stands at {list}
+// and has width values for each element. A long list takes several statements.
+// visit gets the rows of their results, and may be nil.
+func (s *Store) Many(ctx context.Context, q Querier, statement string, width int, values []any, visit func(*sql.Rows) error) error {
+	for chunk := range slices.Chunk(values, 100*width) {
+		var list []string
+		for i := range len(chunk) / width {
+			marks := make([]string, width)
+			for k := range marks {
+				if marks[k] = "?"; s.PostgresURL() != "" { // SQLite's driver needs quadratic time for numbered ones
+					marks[k] = "$" + strconv.Itoa(i*width+k+1)
+				}
+			}
+			list = append(list, "("+strings.Join(marks, ",")+")")
+		}
+		var err error
+		if query := strings.Replace(statement, "{list}", strings.Join(list, ","), 1); visit == nil {
+			_, err = q.ExecContext(ctx, query, chunk...)
+		} else {
+			err = Each(q.QueryContext(ctx, query, chunk...))(visit)
+		}
+		if err != nil {
+			return s.failed(err)
+		}
+	}
+	return nil
+}

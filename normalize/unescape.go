@@ -1,0 +1,34 @@
+package normalize
+
+import (
+	"bytes"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/flyo-import/flyo-import/internal/jsonx"
+)
+
+var unescaper = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">", "&quot;", `"`, "&#039;", "'")
+
+// AppendUnescaped appends the plainest JSON string that is stored as the given
+// stored text. Only a < or & that would read as markup stays escaped.
+func AppendUnescaped(dst, stored []byte) []byte {
+	if bytes.IndexByte(stored, '&') < 0 {
+		return append(dst, stored...)
+	}
+	text := []byte(unescaper.Replace(jsonx.String(stored)))
+	plain := make([]byte, 0, len(stored))
+	for i, c := range text {
+		switch plain = append(plain, c); c {
+		case '<':
+			if next, _ := utf8.DecodeRune(text[i+1:]); !isSpace(next) {
+				plain = append(plain[:len(plain)-1], "&lt;"...)
+			}
+		case '&':
+			if _, size := entityAt(text[i:]); size > 0 {
+				plain = append(plain, "amp;"...)
+			}
+		}
+	}
+	return jsonx.AppendQuote(dst, plain)
+}
