@@ -11,9 +11,9 @@ import (
 // A moment is a date as it was written, before any zone is applied.
 type moment struct {
 	wall     time.Time // the clock reading, placed in UTC
+	day      int       // of the month, which at 24:00 is not wall's; 0 for a timestamp
 	offset   int       // seconds east of UTC, if zoned
 	zoned    bool
-	stamp    bool           // a Unix timestamp, which names no day
 	spelled  bool           // not ISO 8601
 	suspect  *validate.Text // why the number is probably not seconds
 	sentinel bool           // the timestamp 0
@@ -116,7 +116,7 @@ func (n *Normalizer) reportForm(m *moment, storedDay int, stored []byte) {
 	if stored == nil {
 		return
 	}
-	if n.Type == Date && !m.stamp && storedDay != m.wall.Day() {
+	if n.Type == Date && m.day != 0 && storedDay != m.day {
 		n.report(validate.DateShifted.Because(validate.Text{EN: "this is {1} in {2}", DE: "das ist der {1} in {2}"}, string(stored), n.Zone.String()))
 	}
 	if year := m.wall.Year(); m.sentinel || year == 1 || year == 9999 {
@@ -200,5 +200,5 @@ func (n *Normalizer) build(d calendarDay, c clock) (moment, bool) {
 		c.hour = 0 // the day stays as written
 	}
 	wall := time.Date(d.year, time.Month(d.month), d.day, c.hour, c.minute, c.second, c.milli*1e6, time.UTC)
-	return moment{wall: wall, offset: c.offset, zoned: c.zoned}, true
+	return moment{wall: wall, day: d.day, offset: c.offset, zoned: c.zoned}, true
 }

@@ -16,6 +16,7 @@ type spelling struct {
 	unknown  []byte // the word at which reading failed, if it was a word
 
 	last     wordKind // of the token before, if that was a word
+	seconds  bool
 	meridiem bool
 	offset   bool
 }
@@ -38,7 +39,8 @@ func (s *spelling) lex(text []byte) bool {
 		case isDigit(c[0]):
 			ok = s.number(&c)
 		case s.hasClock && (r == '+' || r == '-'):
-			ok = s.zoneOffset(&c)
+			before, _ := utf8.DecodeLastRune(text[:len(text)-len(c)])
+			ok = s.zoneOffset(&c, isSpace(before))
 		case r == '(': // RFC 2822 lets a comment follow the offset
 			c, ok = nil, s.offset && bytes.IndexByte(c, ')') == len(c)-1
 		case r == '.' || r == ',' || r == '/' || r == '-':
@@ -81,21 +83,22 @@ func (s *spelling) number(c *cursor) bool {
 		return false
 	}
 	s.hasClock, s.clock.hour = true, value
-	if c.take(':') {
+	if s.seconds = c.take(':'); s.seconds {
 		if !c.number(2, &s.clock.second) {
 			return false
 		}
 		c.fraction(&s.clock.milli)
-	} else if len(*c) > 3 && (*c)[0] == '-' && (*c)[3] == ':' {
-		return false // 10:00-12:00 is a range, not an offset
 	}
 	return c.digits() == 0
 }
 
-func (s *spelling) zoneOffset(c *cursor) bool {
+func (s *spelling) zoneOffset(c *cursor, spaced bool) bool {
 	afterUTC := s.last == zoneWord && s.clock.offset == 0 // as in GMT+2
 	if s.offset || s.clock.zoned && !afterUTC {
 		return false
+	}
+	if behind := (*c)[1:]; (*c)[0] == '-' && !spaced && !afterUTC && !s.seconds && behind.digits() != 4 {
+		return false // 10:00-12:00 and 10:00-12 are ranges
 	}
 	s.offset, s.last = true, unknownWord
 	return c.offset(&s.clock, afterUTC) && c.digits() == 0
@@ -140,7 +143,8 @@ func (s *spelling) word(c *cursor) bool {
 		s.clock.offset, s.clock.zoned = w.value*3600, true
 		return s.hasClock && agrees
 	case meridiemWord:
-		fits := s.hasClock && !s.meridiem && 1 <= s.clock.hour && s.clock.hour <= 12
+		// Behind an offset this word, like "Uhr", shows that it was the end of a range.
+		fits := s.hasClock && !s.offset && !s.meridiem && 1 <= s.clock.hour && s.clock.hour <= 12
 		s.clock.hour, s.meridiem = s.clock.hour%12+w.value, true
 		return fits
 	case ordinalWord:
@@ -148,7 +152,7 @@ func (s *spelling) word(c *cursor) bool {
 	case beforeClockWord:
 		return s.count >= 3 && !s.hasClock
 	case afterClockWord:
-		return s.hasClock
+		return s.hasClock && !s.offset
 	default:
 		s.unknown = text
 		return false

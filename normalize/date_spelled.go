@@ -88,7 +88,7 @@ func (n *Normalizer) mustParseDay(year, month, day part) (time.Time, bool) {
 	t, ok := n.parseDay(year, month, day)
 	if !ok {
 		if len(year.digits) == 2 {
-			year.value += 2000 // only the length of February hangs on it
+			year.value = 1969 + (year.value+31)%100 // 69 to 99, then 00 to 68
 		}
 		return t, n.impossible(calendarDay{year.value, month.value, day.value})
 	}
@@ -102,7 +102,8 @@ func (n *Normalizer) parseDay(year, month, day part) (time.Time, bool) {
 	} else {
 		text = append(append(append(append(text, month.digits...), '/'), day.digits...), '/')
 	}
-	n.spelled = append(text, year.digits...)
+	text = append(text, year.digits...)
+	n.spelled = text
 	if t, ok := n.days[string(n.spelled)]; ok {
 		return t, true
 	}

@@ -37,7 +37,7 @@ func (n *Normalizer) readTimestamp(text []byte) (moment, bool) {
 	millis := toMillis(text)
 	seconds, whole := int(millis/1000), millis%1000 == 0
 	packed := calendarDay{seconds / 10000, seconds / 100 % 100, seconds % 100}
-	m := moment{zoned: true, stamp: true, sentinel: millis == 0}
+	m := moment{zoned: true, sentinel: millis == 0}
 	switch {
 	case whole && 1900 <= seconds && seconds <= 2099:
 		n.report(validate.DateAmbiguous.Because(validate.Text{EN: "a year, or seconds since 1970", DE: "ein Jahr oder Sekunden seit 1970"}))

@@ -15,11 +15,12 @@ import (
 )
 
 func (n *Normalizer) appendURL(dst, text []byte) []byte {
-	if isPlainURL(text) {
+	switch {
+	case isPlainURL(text):
 		dst = append(append(append(dst, '"'), text...), '"')
-	} else if n.checkURL(string(text)) {
+	case n.checkURL(string(text)):
 		dst = jsonx.AppendQuote(dst, text)
-	} else {
+	default:
 		return dst
 	}
 	if _, query, found := bytes.Cut(text, []byte("?")); found {
@@ -125,14 +126,18 @@ func Sniff(head []byte) Content {
 	if len(head) == 0 {
 		return ""
 	}
-	// mimetype takes an SVG behind a comment for HTML, and a page with an inline icon for SVG.
-	switch rootElement(head) {
+	// mimetype takes an SVG behind a comment for HTML, and any markup with an inline icon for SVG.
+	root := rootElement(head)
+	switch root {
 	case "svg":
 		return "image/svg+xml"
 	case "html":
 		return "text/html"
 	}
 	name, _, _ := strings.Cut(mimetype.Detect(head).String(), ";")
+	if name == "image/svg+xml" && root != "" {
+		return "text/xml"
+	}
 	return Content(name)
 }
 
@@ -149,8 +154,13 @@ func rootElement(head []byte) string {
 		if err != nil {
 			return ""
 		}
-		if start, ok := token.(xml.StartElement); ok {
-			return strings.ToLower(start.Name.Local)
+		switch token := token.(type) {
+		case xml.StartElement:
+			return strings.ToLower(token.Name.Local)
+		case xml.Directive:
+			if strings.HasPrefix(strings.ToLower(string(token)), "doctype html") { // a page may leave out <html>
+				return "html"
+			}
 		}
 	}
 }

@@ -3,6 +3,7 @@ package normalize
 import (
 	"bytes"
 	"regexp"
+	"strings"
 	"sync"
 	"unicode/utf8"
 
@@ -83,15 +84,17 @@ var strict = sync.OnceValue(bluemonday.StrictPolicy)
 
 func sanitize(text []byte) []byte {
 	// HTML knows entities without a semicolon, which would turn &section into §ion.
-	guarded := make([]byte, 0, len(text)+16)
+	// Such an & hides as a byte that UTF-8 never has: &amp; would stay undecoded in <xmp>.
+	const hidden = "\xff"
+	guarded := bytes.Clone(text)
 	for i, c := range text {
-		if guarded = append(guarded, c); c == '&' {
+		if c == '&' {
 			if _, size := entityAt(text[i:]); size == 0 {
-				guarded = append(guarded, "amp;"...)
+				guarded[i] = hidden[0]
 			}
 		}
 	}
-	return []byte(html.UnescapeString(string(strict().SanitizeBytes(guarded))))
+	return []byte(strings.ReplaceAll(html.UnescapeString(string(strict().SanitizeBytes(guarded))), hidden, "&"))
 }
 
 // escapes holds what a byte becomes in HTML inside a JSON string, or nothing if it stays.
