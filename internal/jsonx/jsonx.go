@@ -5,6 +5,7 @@ package jsonx
 import (
 	"bytes"
 	"iter"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +26,9 @@ var lenient = jsontext.AllowDuplicateNames(true)
 func NewDecoder(data []byte) *jsontext.Decoder {
 	return jsontext.NewDecoder(bytes.NewBuffer(data), lenient)
 }
+
+// Valid reports whether any bytes are one JSON value. Unlike encoding/json it refuses broken Unicode.
+func Valid(data []byte) bool { return jsontext.Value(data).IsValid(lenient) }
 
 // TrimLeft drops leading JSON whitespace from any bytes.
 func TrimLeft(data []byte) []byte { return bytes.TrimLeft(data, " \t\r\n") }
@@ -61,8 +65,9 @@ func Text(value []byte, scratch *[]byte) []byte {
 		}
 		text, rest = append(append(text, rest[:i]...), c), rest[i+2:]
 	}
-	*scratch = append(text, rest...)
-	return *scratch
+	text = append(text, rest...)
+	*scratch = text
+	return text
 }
 
 // String is Text as a string of its own.
@@ -92,13 +97,7 @@ func Members(value []byte) iter.Seq2[string, []byte] {
 }
 
 // Object returns the members of an object by name.
-func Object(value []byte) map[string][]byte {
-	members := map[string][]byte{}
-	for name, member := range Members(value) {
-		members[name] = member
-	}
-	return members
-}
+func Object(value []byte) map[string][]byte { return maps.Collect(Members(value)) }
 
 // TooDeep reports whether a value that starts inside depth others nests beyond MaxDepth.
 func TooDeep(value []byte, depth int) bool {

@@ -18,7 +18,7 @@ const (
 	header   = 8       // the lengths of key and value
 )
 
-// A Spool's zero value is ready. One that stays small never touches the disk.
+// A Spool that stays small never touches the disk. The zero value is ready.
 type Spool struct {
 	buffer  []byte
 	records []record

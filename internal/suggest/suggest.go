@@ -4,6 +4,7 @@ package suggest
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -11,14 +12,16 @@ import (
 // Nearest returns the first of the closest candidates, or "" if none is close.
 func Nearest(word string, candidates []string) string {
 	word = strings.ToLower(word)
-	best, least := "", max(2, len(word)/3)+1
+	length := utf8.RuneCountInString(word)
+	best, least := "", max(2, length/3)+1
 	for _, candidate := range candidates {
 		lower := strings.ToLower(candidate)
+		other := utf8.RuneCountInString(lower)
 		distance := levenshtein.ComputeDistance(word, lower)
-		if distance >= max(len(word), len(lower)) {
+		if distance >= max(length, other) {
 			continue // nothing in common, however short
 		}
-		if min(len(word), len(lower)) >= 3 && (strings.Contains(lower, word) || strings.Contains(word, lower)) {
+		if min(length, other) >= 3 && (strings.Contains(lower, word) || strings.Contains(word, lower)) {
 			distance = min(distance, 2)
 		}
 		if distance < least {
