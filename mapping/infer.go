@@ -46,7 +46,7 @@ func (s *Survey) Infer() *Inference {
 	for _, o := range fields {
 		// A guessed id is content too, such as a title.
 		if o.path != id || in.Guessed {
-			in.add(Field{Name: in.freeName(o), From: []string{o.path}, Type: o.inferType()}, o)
+			in.add(Field{Name: in.freeName(o, fields), From: []string{o.path}, Type: o.inferType()}, o)
 		}
 	}
 	return in
@@ -60,14 +60,18 @@ func (in *Inference) add(f Field, o *observed) {
 }
 
 // freeName keeps a top-level key as it is, so that findings speak the provider's words.
-func (in *Inference) freeName(o *observed) string {
+func (in *Inference) freeName(o *observed, all []*observed) string {
 	keys := o.keys
 	if last := len(keys) - 1; last > 0 && keys[last] == "rendered" { // WordPress
 		keys = keys[:last]
 	}
+	taken := func(name string) bool {
+		return name == SourceID || slices.ContainsFunc(in.Mapping.Fields, func(f Field) bool { return f.Name == name }) ||
+			slices.ContainsFunc(all, func(other *observed) bool { return other != o && len(other.keys) == 1 && other.keys[0] == name })
+	}
 	base := strings.Join(keys, "_")
 	name := base
-	for n := 2; name == SourceID || slices.ContainsFunc(in.Mapping.Fields, func(f Field) bool { return f.Name == name }); n++ {
+	for n := 2; taken(name); n++ {
 		name = base + "_" + strconv.Itoa(n)
 	}
 	return name

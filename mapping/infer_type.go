@@ -107,7 +107,7 @@ func (v *voter) vote(value []byte) normalize.Type {
 		}
 	}
 	link, extension := isLink([]byte(text)), ""
-	if location, _, _ := strings.Cut(text, "?"); !link || strings.Count(location, "/") > 2 { // example.mov is a host
+	if location := text[:strings.IndexAny(text+"?", "?#")]; !link || strings.Count(location, "/") > 2 { // example.mov is a host
 		extension = strings.ToLower(path.Ext(location))
 	}
 	// A path or file name counts where the field's name agrees, so that it becomes a finding.

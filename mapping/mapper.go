@@ -151,7 +151,11 @@ func (m *Mapper) appendValue(i int) {
 	} else if r.Data[start] == 'n' {
 		r.Data = append(r.Data[:start], column.fallback...)
 		if column.Required && r.Data[start] == 'n' {
-			r.Problems = append(r.Problems, Problem{validate.RequiredEmpty.Because(whyEmpty(r.sent[i])), i})
+			why := whyEmpty(r.sent[i])
+			if len(column.sources) > 1 && r.sent[i] == nil {
+				why = validate.Text{EN: "all of its parts are blank", DE: "alle Teile sind leer"}
+			}
+			r.Problems = append(r.Problems, Problem{validate.RequiredEmpty.Because(why), i})
 		}
 	}
 	r.stored[i] = span{uint32(start), uint32(len(r.Data))}

@@ -84,7 +84,7 @@ func (f Field) normalizer(zone *time.Location) normalize.Normalizer {
 
 // storedDefault normalizes the default once. Its warnings are dropped: they are not the provider's.
 func (f Field) storedDefault(zone *time.Location) ([]byte, error) {
-	if f.Default != nil && !json.Valid(f.Default) {
+	if f.Default != nil && !jsonx.Valid(f.Default) {
 		return nil, errors.New("the default is not valid JSON")
 	}
 	n := f.normalizer(zone)

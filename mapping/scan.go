@@ -82,7 +82,7 @@ func (p Page) each(visit func(row []span) bool) {
 		s.value(nil)
 	}
 	for range p.Rows - p.noted {
-		if s.spans = s.spans[:0]; !s.nextRow() || !visit(s.row) {
+		if s.spans = s.spans[:p.noted*s.slots]; !s.nextRow() || !visit(s.row) {
 			return
 		}
 	}

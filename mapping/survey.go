@@ -47,7 +47,18 @@ func (s *Survey) Add(page []byte) (full bool) {
 func (s *Survey) full() bool { return s.rows >= sampleRows || s.bytes >= sampleBytes }
 
 func (s *Survey) observe(keys []string, prefix string, container []byte) {
+	var order []string
+	last := map[string][]byte{} // of a repeated key
 	for key, value := range jsonx.Members(container) {
+		if last[key] == nil {
+			order = append(order, key)
+		}
+		if last[key] = value; container[0] == '[' {
+			break // of a list of files, the first stands for the field
+		}
+	}
+	for _, key := range order {
+		value := last[key]
 		// Keys such as _links and @context describe the API, not the record.
 		if key == "" || (key[0] == '_' || key[0] == '@') && isContainer(value) {
 			continue
@@ -68,9 +79,6 @@ func (s *Survey) observe(keys []string, prefix string, container []byte) {
 		default:
 			o.singles++
 			o.set(s.rows, value)
-		}
-		if container[0] == '[' {
-			return // of a list of files, the first stands for the field
 		}
 	}
 }

@@ -1,0 +1,155 @@
+package mapping
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/flyo-import/flyo-import/normalize"
+)
+
+func infer(page string) *Inference {
+	var s Survey
+	s.Add([]byte(page))
+	return s.Infer()
+}
+
+// table makes a page of columns such as "id: 1 2 -", where - leaves the key out.
+func table(columns ...string) string {
+	var rows []string
+	for _, column := range columns {
+		key, values, _ := strings.Cut(column, ": ")
+		for i, value := range strings.Fields(values) {
+			if i == len(rows) {
+				rows = append(rows, "")
+			}
+			if value != "-" {
+				rows[i] += fmt.Sprintf(",%q:%s", key, value)
+			}
+		}
+	}
+	return strings.ReplaceAll("[{"+strings.Join(rows, "},{")+"}]", "{,", "{")
+}
+
+// describe lists the fields as name=path:type.
+func describe(in *Inference) (fields []string) {
+	for _, f := range in.Mapping.Fields {
+		fields = append(fields, f.Name+"="+f.From[0]+":"+string(f.Type))
+	}
+	return fields
+}
+
+func TestInferenceChoosesTheID(t *testing.T) {
+	const titles = `title: "a" "b" "c"`
+	for _, c := range []struct {
+		page, want string
+		guessed    bool
+	}{
+		{table(titles, `id: 1 2 3`), "id", false},
+		{table(titles, `externalId: 1 2 3`), "externalId", false},
+		{table(titles, `_id: 1 2 3`), "_id", false},
+		{table(titles, `UUID: 1 2 3`), "UUID", false},
+		{table(titles, `event_id: 1 2 3`), "event_id", false},
+		{table(`slug: "a" "b" "c"`, `id: 1 2 3`), "id", false},
+		{table(`id: 1 1 2`, `slug: "a" "b" "c"`), "slug", false},
+		{table(`id: 1 "" -`, `uuid: 1 2 null`), "uuid", false},
+		// Its gaps and repeats are to become findings.
+		{table(titles, `id: 1 "1" -`), "id", false},
+		{table(`venue_id: 1 1 1`, titles), "title", true},
+		{table(`valid: 1 1 2`, `venue: {"id":1} {"id":1} {"id":2}`, titles), "title", true},
+		{table(`price: 1.5 2.5 3.5`, `updated: "x" "y" "z"`, titles), "title", true},
+		{table(`id: true false -`, `a: 1 1 2`, `b: 1 2 -`, `c: [1] [2] [3]`), "", false},
+		{`[{}]`, "", false},
+		{`[{"a":1,"a":null,"b":1},{"a":2,"b":2}]`, "b", true},
+	} {
+		in, got := infer(c.page), ""
+		if m := in.Mapper(); m.ID >= 0 {
+			got = m.Columns[m.ID].Path
+		}
+		assert.Equal(t, c.want, got, c.page)
+		assert.Equal(t, c.guessed, in.Guessed, c.page)
+	}
+	assert.Equal(t, Candidate{From: []string{"id"}, Named: true, Filled: 3, Unique: 2, Longest: 3}, infer(table(`id: "äöü" 1 "1" null`)).Candidates[0])
+}
+
+func TestInferenceCombinesFields(t *testing.T) {
+	for page, want := range map[string][]string{
+		table(`price: 1.5 2.5 1.5 2.5`, `series: "a" "a" "b" "b"`, `room: 1 2 1 2`, `same: 0 0 0 0`): {"series", "room"},
+		table(`a: 1 1 1 2`, `b: 1 1 2 1`, `c: 1 2 1 1`):                                              {"a", "b", "c"},
+		table(`a: 1 1 2`, `b: 1 1 2`):                                                                nil,
+		table(`a: 1 1 2`, `b: 1 2 -`):                                                                nil,
+		table(`a: 1 1 2`, `b: 1 2 1`, `id: 1 2 3`):                                                   nil,
+	} {
+		var got []string
+		if combination := infer(page).Combination; combination != nil {
+			got = combination.From
+		}
+		assert.ElementsMatch(t, want, got, page)
+	}
+}
+
+func TestInferenceTakesTheTypeOfMostValues(t *testing.T) {
+	const at = `"https://example.org/`
+	for want, columns := range map[normalize.Type][]string{
+		normalize.Text: {
+			`v: "a" "b" 1`, `v: null ""`, `v: "8001" "3000"`, `v: "1.2.10"`, `v: "May"`, `v: "a.jpg"`, `v: "TBD" "tbc" "2026-04-12"`,
+			`v: "a" "b" {"c":1}`, `phone: "1776007800"`,
+		},
+		normalize.Textarea: {`v: "a" "a\nb"`, `v: "<p>a</p>"`},
+		normalize.Date:     {`v: "2026-04-12" "2026-04-13" "TBD" "" "" null`, `v: "12.04.2026"`, `v: "04/12/2026"`, `date: 20260412`},
+		normalize.Datetime: {`v: "2026-04-12T15:30:00Z" "2026-04-12T15:30" "2026-04-12"`, `starts_at: 1776007800`, `createdAt: "1776007800000"`},
+		normalize.Image:    {`v: ` + at + `a.JPG?w=1"`, `v: ` + at + `a.svg#icon"`, `photo: ` + at + `1"`, `coverImage: "/a.png"`},
+		normalize.File:     {`v: ` + at + `a.pdf"`, `v: ` + at + `a.pdf#page=2"`, `download: ` + at + `1"`, `attachment: ` + at + `a.png" ` + at + `b.png" ` + at + `c.pdf"`},
+		normalize.Raw:      {`v: 1 2.5 "a"`, `v: true`, `v: ["a"] []`, `v: ` + at + `page"`, `v: "https://example.zip"`, `views: 1776007800`},
+	} {
+		for _, column := range columns {
+			fields := infer(table(column)).Mapping.Fields
+			assert.Equal(t, want, fields[len(fields)-1].Type, column)
+		}
+	}
+}
+
+func TestInferredMappingIsUsable(t *testing.T) {
+	const page = `[{"id":1,"title":{"rendered":"T"},"a.b":"x","venue":{"name":"V","geo":{"box":{"n":1}}},"venue_name":"W","":1,
+		"_links":{"self":"s"},"images":[{"url":"https://example.org/a.png"}]}]`
+	in := infer(page)
+	assert.Equal(t, []string{
+		"source_id=id:", "title=title.rendered:text", `a.b=a\.b:text`, "venue_name_2=venue.name:text", "venue_geo_box=venue.geo.box:raw",
+		"venue_name=venue_name:text", "images=images:raw", "images_0_url=images.0.url:image",
+	}, describe(in))
+	m := mapperOf(t, in.Mapping.Fields...)
+	assert.Empty(t, mapPage(t, m, page)[0].problems)
+	assert.Empty(t, m.Absent())
+
+	in.Redact(strings.ToLower)
+	assert.Equal(t, `"t"`, string(in.Samples["title"]))
+
+	assert.Equal(t, []string{"source_id=id:", "source_id_2=source_id:raw"}, describe(infer(table(`source_id: 1 1`, `id: 1 2`))))
+	assert.Equal(t, []string{"source_id=title:", "title=title:text"}, describe(infer(table(`title: "a" "b"`))), "a guessed id is content too")
+	assert.Equal(t, []result{{"", "{}", ""}}, mapPage(t, infer(`[{}]`).Mapper(), `[{}]`))
+}
+
+func TestTheSampleIsBounded(t *testing.T) {
+	var s Survey
+	page := []byte(table("id:" + strings.Repeat(" 1", sampleRows-1)))
+	require.False(t, s.Add(page))
+	clear(page) // the caller reuses its buffer
+	require.True(t, s.Add([]byte(`[{"id":2},{"id":3,"beyond":1}]`)))
+	in := s.Infer()
+	assert.Equal(t, sampleRows, in.Rows)
+	assert.Equal(t, []string{"source_id=id:"}, describe(in))
+	assert.Equal(t, "1", string(in.Samples[SourceID]))
+
+	assert.Equal(t, 2, infer(table("_blob:"+strings.Repeat(` ["`+strings.Repeat("x", sampleBytes/2)+`"]`, 3))).Rows)
+
+	var keys []string
+	for i := range 4 * samplePaths {
+		keys = append(keys, fmt.Sprintf(`"k%d":1`, i))
+	}
+	fields := describe(infer(`[{"map":{` + strings.Join(keys, ",") + `},"id":1}]`))
+	assert.LessOrEqual(t, len(fields), samplePaths)
+	assert.Equal(t, "source_id=id:", fields[0], "a wide object must not crowd out the id")
+}
