@@ -19,14 +19,15 @@ type Next struct {
 
 // linkheader splits at every comma and semicolon and trims only spaces. So
 // targets and quoted values are swapped for their index before it parses, and
-// swapped back after.
+// swapped back after. A NUL, which no header has, tells an index from a number.
 var (
 	linkLiteral = regexp.MustCompile(`<[^<>]*>|"(?:[^"\\]|\\.)*"`)
-	linkMasked  = regexp.MustCompile(`<\d+>|"\d+"`)
+	linkMasked  = regexp.MustCompile(`<\x00\d+>|"\x00\d+"`)
 	linkSpace   = regexp.MustCompile(`[ \t]*([;=,]|^|$)[ \t]*`)
-	linkEntry   = regexp.MustCompile(`^<\d+>(;([\w!#$%&'*+.^|~-]+(=("\d+"|[^"<>;]*))?)?)*$`)
+	linkEntry   = regexp.MustCompile(`^<\x00\d+>(;([\w!#$%&'*+.^\x60|~-]+(=("\x00\d+"|[^"<>;]*))?)?)*$`)
 	linkRel     = regexp.MustCompile(`(?i);rel(=[^;]*)?(;|$)`)
 	linkEscape  = regexp.MustCompile(`\\(.)`)
+	brokenNext  = regexp.MustCompile(`(^|[\s,;])[^\w\s]*next($|[^\w.:-])`) // as in rel='next' or rel="next,last"
 	meansNext   = regexp.MustCompile(`(?i)\brel\s*[=:]?[^\w;,]*(\w+\s+)*next($|[^\w-])|(^|[;>])\s*"?next"?\s*($|[;=:])`)
 )
 
@@ -37,18 +38,20 @@ func NextLink(lines []string, page *url.URL) Next {
 		var literals []string
 		masked := linkLiteral.ReplaceAllStringFunc(line, func(literal string) string {
 			literals = append(literals, literal[1:len(literal)-1])
-			return literal[:1] + strconv.Itoa(len(literals)-1) + literal[len(literal)-1:]
+			return literal[:1] + "\x00" + strconv.Itoa(len(literals)-1) + literal[len(literal)-1:]
 		})
 		literal := func(index string) string {
-			i, err := strconv.Atoi(index)
-			if err != nil || i < 0 || i >= len(literals) {
+			digits, isIndex := strings.CutPrefix(index, "\x00")
+			i, err := strconv.Atoi(digits)
+			if !isIndex || err != nil || i < 0 || i >= len(literals) {
 				return index
 			}
 			return literals[i]
 		}
 		for entry := range strings.SplitSeq(masked, ",") {
 			tight := linkSpace.ReplaceAllString(entry, "$1")
-			if !linkEntry.MatchString(tight) || strings.Contains(strings.ToLower(tight), "rel='") {
+			first := linkRel.FindStringIndex(tight)
+			if first == nil || !linkEntry.MatchString(tight) {
 				written := linkMasked.ReplaceAllStringFunc(entry, func(m string) string { return m[:1] + literal(m[1:len(m)-1]) + m[len(m)-1:] })
 				if next.Malformed == "" && meansNext.MatchString(written) {
 					next.Malformed = strings.TrimSpace(line)
@@ -56,12 +59,13 @@ func NextLink(lines []string, page *url.URL) Next {
 				continue
 			}
 			// Of several rel parameters the first counts, and linkheader keeps the last.
-			if first := linkRel.FindStringIndex(tight); first != nil {
-				tight += tight[first[0]:first[1]]
-			}
-			for _, link := range linkheader.Parse(tight) {
-				if isNext(link, literal, page) {
+			for _, link := range linkheader.Parse(tight + tight[first[0]:first[1]]) {
+				switch rel := strings.ToLower(linkEscape.ReplaceAllString(literal(link.Rel), "$1")); {
+				case !startsAt(page, link, literal):
+				case slices.Contains(strings.Fields(rel), "next"):
 					return Next{Found: true, Target: strings.TrimSpace(literal(link.URL))}
+				case next.Malformed == "" && brokenNext.MatchString(rel):
+					next.Malformed = strings.TrimSpace(line)
 				}
 			}
 		}
@@ -69,7 +73,7 @@ func NextLink(lines []string, page *url.URL) Next {
 	return next
 }
 
-func isNext(link linkheader.Link, literal func(string) string, page *url.URL) bool {
+func startsAt(page *url.URL, link linkheader.Link, literal func(string) string) bool {
 	for name, value := range link.Params {
 		// With an anchor the link starts at another resource, unless it names this one.
 		if anchor := literal(value); strings.EqualFold(name, "anchor") {
@@ -79,6 +83,5 @@ func isNext(link linkheader.Link, literal func(string) string, page *url.URL) bo
 			}
 		}
 	}
-	rel := linkEscape.ReplaceAllString(literal(link.Rel), "$1")
-	return slices.Contains(strings.Fields(strings.ToLower(rel)), "next")
+	return true
 }

@@ -20,9 +20,13 @@ var (
 	secretName = regexp.MustCompile(`(?i)token|key|secret|signature|passw|credential|(^|[^a-z])(sig|auth|authorization|pass|pwd|jwt|hmac)($|[^a-z])`)
 	// Names that the pattern above would catch, and that a reader needs to see.
 	harmlessName = regexp.MustCompile(`(?i)keyword`)
-	urlInText    = regexp.MustCompile(`(?i)\b[a-z][a-z0-9+.-]*://[^\s"<>]+`)
-	queryPair    = regexp.MustCompile(`([?&;#])([^?&;#=]*)=([^&#]*)`)
-	userinfo     = regexp.MustCompile(`^([^/?#]*//)?([^/?#]*)@`)
+	// A whole URL, the query of a relative one, or what follows a raw space in a query.
+	urlInText = regexp.MustCompile(`(?i)(\b[a-z][a-z0-9+.-]*://|[?&])[^\s"<>]+`)
+	queryName = regexp.MustCompile(`[?&;#]([^?&;#=]*)=`)
+	queryPair = regexp.MustCompile(`([?&;#])([^?&;#=]*)=([^&#]*)`)
+	userinfo  = regexp.MustCompile(`^([^/?#]*//)?([^/?#]*)@`)
+	// A password with a raw / ? or # ends the host early, and shows as a port that is no number.
+	brokenUserinfo = regexp.MustCompile(`^([^/?#]*//[^/?#@:\[]*:)\d*[^\d/?#@][^/?#@]*[/?#][^@]*@`)
 )
 
 // A Redactor takes credentials out of what is shown or stored. A nil one knows
@@ -84,11 +88,11 @@ func (r *Redactor) Configured(raw, masked string) {
 		r.Secret(base64.StdEncoding.EncodeToString([]byte(u.User.Username() + ":" + password)))
 	}
 	if shown := beforeQuery(masked); strings.Contains(shown, Mask) {
-		real := beforeQuery(raw)
-		r.prefixes = append(r.prefixes, [2]string{real, shown}, [2]string{encode(real), shown})
-		if from, to := strings.Split(real, "/"), strings.Split(shown, "/"); len(from) == len(to) {
+		actual := beforeQuery(raw)
+		r.prefixes = append(r.prefixes, [2]string{actual, shown}, [2]string{encode(actual), shown})
+		if from, to := strings.Split(actual, "/"), strings.Split(shown, "/"); len(from) == len(to) {
 			for i := range from {
-				if from[i] != to[i] {
+				if from[i] != to[i] && from[i] != "" {
 					r.segments[from[i]] = to[i]
 				}
 			}
@@ -101,10 +105,8 @@ func (r *Redactor) URL(raw string) string { return r.search(r.byPosition(raw)) }
 
 // Text masks the known values, and the credentials of any URL, in free text.
 func (r *Redactor) Text(text string) string {
-	if strings.Contains(text, "://") {
+	if strings.Contains(text, "://") || strings.Contains(text, "?") {
 		text = urlInText.ReplaceAllStringFunc(text, r.byPosition)
-	} else if strings.Contains(text, "?") {
-		text = r.maskQuery(text)
 	}
 	return r.search(text)
 }
@@ -119,6 +121,12 @@ func (r *Redactor) search(text string) string {
 }
 
 func (r *Redactor) byPosition(raw string) string {
+	if strings.HasPrefix(raw, "&") {
+		return r.maskQuery(raw)
+	}
+	if strings.Contains(raw, "@") {
+		raw = brokenUserinfo.ReplaceAllString(raw, "${1}"+Mask+"@")
+	}
 	path := beforeQuery(raw)
 	query := raw[len(path):]
 	if r != nil && len(r.prefixes) > 0 {
@@ -149,11 +157,13 @@ func (r *Redactor) maskPath(path string) string {
 
 func (r *Redactor) maskQuery(query string) string {
 	return queryPair.ReplaceAllStringFunc(query, func(pair string) string {
-		name, value, _ := strings.Cut(pair[1:], "=")
-		if r.hides(name) && value != "" {
-			return pair[:1] + name + "=" + Mask
+		// A value may hold more pairs, behind a semicolon or in a URL of its own.
+		for _, m := range queryName.FindAllStringSubmatchIndex(pair, -1) {
+			if m[1] < len(pair) && r.hides(pair[m[2]:m[3]]) {
+				return pair[:m[1]] + Mask
+			}
 		}
-		return pair[:1] + name + "=" + r.maskQuery(value) // pairs may be parted by semicolons too
+		return pair
 	})
 }
 
