@@ -95,6 +95,9 @@ func unwrapped(body []byte, top jsontext.Kind) Problem {
 }
 
 func trailing(body []byte, offset int) Problem {
+	if p, ok := otherFormat(body); ok { // a quoted CSV cell is a JSON value
+		return p
+	}
 	if jsontext.Value(body).Kind() == '{' && body[offset] == '{' {
 		return invalidJSON.Because(Text{EN: "JSON Lines: a second object starts", DE: "JSON Lines: ein zweites Objekt beginnt"}).at(body, offset).
 			fixedBy(Text{EN: "put commas between the objects and [ ] around them", DE: "Kommas zwischen die Objekte und [ ] darum setzen"})

@@ -45,6 +45,9 @@ func (t Text) In(lang Lang) string {
 		return phrase
 	}
 	return placeholder.ReplaceAllStringFunc(phrase, func(m string) string {
+		if int(m[1]-'1') >= len(t.args) {
+			return m
+		}
 		arg := t.args[m[1]-'1']
 		nouns, isCount := strings.CutPrefix(m[2:len(m)-1], ":")
 		n, err := strconv.ParseInt(arg, 10, 64)
