@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -89,8 +90,9 @@ func (p Page) each(visit func(row []span) bool) {
 }
 
 func (s *scanner) nextRow() bool {
-	s.spans = append(s.spans, make([]span, s.slots)...)
+	s.spans = slices.Grow(s.spans, s.slots)[:len(s.spans)+s.slots]
 	s.row = s.spans[len(s.spans)-s.slots:]
+	clear(s.row)
 	_, err := s.dec.ReadToken()
 	return err == nil && s.members(&s.root)
 }
