@@ -50,7 +50,7 @@ linters:
           list-mode: lax
           files: ["**/mapping/*.go", "!$test"]
           deny: *module
-          allow: [*jsonx, *suggest, *validate, &normalize github.com/flyo-import/flyo-import/normalize]
+          allow: [*httpx, *jsonx, *suggest, *validate, &normalize github.com/flyo-import/flyo-import/normalize]
         importer:
           list-mode: lax
           files: ["**/importer/*.go", "!$test"]
@@ -61,6 +61,17 @@ linters:
           files: ["**/internal/config/*.go", "**/internal/report/*.go", "**/internal/store/*.go", "!$test"]
           deny: *module
           allow: [*httpx, *jsonx, *suggest, *validate, *normalize, *mapping, &importer github.com/flyo-import/flyo-import/importer]
+        jobs-and-server:
+          list-mode: lax
+          files: ["**/internal/jobs/**", "**/internal/server/*.go"]
+          deny:
+            - {pkg: github.com/flyo-import/flyo-import/internal/connect, desc: nothing below the connectors knows of them}
+        tests-only:
+          list-mode: lax
+          files: ["!$test", "!**/internal/testenv/*.go"]
+          deny:
+            - {pkg: github.com/flyo-import/flyo-import/internal/testenv, desc: it is for tests}
+            - {pkg: github.com/stretchr/testify, desc: it is for tests}
   exclusions:
     presets: [std-error-handling]
     rules:

@@ -21,7 +21,7 @@ func Describe(ctx context.Context, store Store, writes []Write) ([]Change, error
 	}
 	changes := make([]Change, len(writes))
 	for i, w := range writes {
-		changes[i] = Change{Action: w.Action, SourceID: string(w.ID), Fields: changedFields(stored[string(w.ID)], w.Data)}
+		changes[i] = Change{Action: w.Action, SourceID: string(w.ID), Fields: changedFields(stored[string(w.ID)].Data, w.Data)}
 	}
 	return changes, nil
 }

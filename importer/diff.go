@@ -8,31 +8,44 @@ import (
 
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/internal/spool"
+	"github.com/flyo-import/flyo-import/mapping"
 )
 
-// A differ compares rows with the store, and gathers what is to be written.
+// A differ gathers what is to be written. Its comparison is that of a snapshot or of a delta.
 type differ struct {
+	comparison
 	store  Store
-	stored []Digest // by the number of the id; the stored ids have the lowest
 	counts DiffCounts
-	apply  bool // the writes are needed
 	writes spool.Spool
 	limit  int // of changes listed for each action; negative for all
 	listed map[Action][]Write
 }
 
+type comparison interface {
+	// expect comes before the rows of a page.
+	expect(Page, mapping.Page) error
+	// stored reports whether the store has a row as it is.
+	stored(*row) bool
+	// add takes a valid row, and sets its action.
+	add(*row) error
+	finish() error
+}
+
 func (r *run) startDiff(store Store) error {
-	d := &differ{store: store, apply: r.report.Command == "import", limit: r.options.Examples, listed: map[Action][]Write{}}
+	d := &differ{store: store, limit: r.options.Examples, listed: map[Action][]Write{}}
 	r.diff = d
 	before, err := store.Mapping(r.ctx)
 	if err != nil {
 		return err
 	}
 	d.counts.MappingChanged = before != nil && before.fingerprint() != r.mapping.fingerprint()
-	return store.Index(r.ctx, func(id []byte, digest Digest) {
-		r.ids.Expect(id)
-		d.stored = append(d.stored, digest)
-	})
+	if r.about.Delta {
+		d.comparison = &delta{run: r}
+		return nil
+	}
+	s := &snapshot{run: r, apply: r.report.Command == "import"}
+	d.comparison = s
+	return store.Index(r.ctx, s.enter)
 }
 
 // fingerprint is equal for mappings that differ only in the order of their fields.
@@ -42,44 +55,29 @@ func (m MappingSummary) fingerprint() string {
 	return string(jsonx.AppendCanonical(nil, data))
 }
 
-func (d *differ) classify(row *row, number int) {
-	row.digest = digestOf(row.data)
-	switch {
-	case number >= len(d.stored):
-		row.action = Insert
-	case d.stored[number] == row.digest:
-		row.action = Unchanged
-	default:
-		row.action = Update
-	}
-}
-
-func (d *differ) add(row *row) error {
-	count := &d.counts.Insert
-	switch row.action {
-	case Unchanged:
-		d.counts.Unchanged++
-		return nil
+// count enters a change in the report.
+func (d *differ) count(w Write) {
+	switch w.Action {
+	case Insert:
+		d.counts.Insert++
 	case Update:
-		count = &d.counts.Update
-	default:
+		d.counts.Update++
+	case Delete:
+		d.counts.Pruned++
+	case Unchanged:
+		return
+	case Missing:
 	}
-	*count++
-	w := Write{Action: row.action, ID: row.at.ID, Digest: row.digest, Data: row.data}
-	if d.limit < 0 || *count <= d.limit {
+	if d.limit < 0 || len(d.listed[w.Action]) < d.limit {
 		d.listed[w.Action] = append(d.listed[w.Action], Write{Action: w.Action, ID: bytes.Clone(w.ID), Data: bytes.Clone(w.Data)})
 	}
-	if !d.apply {
-		return nil
-	}
-	return addWrite(&d.writes, w)
 }
 
 func (r *run) finishDiff() error {
-	if err := r.settleMissing(); err != nil {
+	d := r.diff
+	if err := d.finish(); err != nil {
 		return err
 	}
-	d := r.diff
 	r.report.Diff, r.report.Changes = new(d.counts), []Change{}
 	for _, action := range []Action{Insert, Update, Missing, Delete} {
 		changes, err := Describe(r.ctx, d.store, d.listed[action])

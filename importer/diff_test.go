@@ -66,7 +66,7 @@ func TestPrune(t *testing.T) {
 		report := load(t, importer.Endpoint{URL: NewServer(t).Pages(c.pages...)}, store, o)
 		assert.Equal(t, c.tally, tally(report), name)
 		assert.Equal(t, c.codes, codes(report), name)
-		assert.Len(t, store.Data, c.left, name)
+		assert.Len(t, store.Stored, c.left, name)
 	}
 }
 

@@ -2,6 +2,7 @@ package importer
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -23,14 +24,22 @@ const (
 type Endpoint struct {
 	URL    string
 	Header http.Header // sent to URL's origin only
+	// With either of these it is read in a way that Flyo cannot.
+	Format   Format
+	MaxPages int
 }
 
 // Describe implements [Source].
-func (e Endpoint) Describe() Description { return Description{Location: e.URL, Header: e.Header} }
+func (e Endpoint) Describe() Description {
+	return Description{Location: e.URL, Header: e.Header, Bridged: e.Format != nil || e.MaxPages != 0}
+}
 
 // Read implements [Source].
 func (e Endpoint) Read(ctx context.Context, in *Intake) (Stop, error) {
-	w := &walk{in: in, seen: map[string]int{}, fetcher: fetcher{client: in.run.client, limit: in.run.options.MaxPageSize}}
+	w := &walk{
+		in: in, seen: map[string]int{}, maxPages: cmp.Or(e.MaxPages, maxPages),
+		fetcher: fetcher{client: in.run.client, format: e.Format, limit: in.run.options.MaxPageSize},
+	}
 	defer w.close()
 	target, err := httpx.Parse(e.URL)
 	if err != nil {
@@ -50,9 +59,10 @@ func (e Endpoint) Read(ctx context.Context, in *Intake) (Stop, error) {
 // A walk is one read of an endpoint.
 type walk struct {
 	fetcher
-	in    *Intake
-	seen  map[string]int // the page that each URL gave
-	total string         // the header that advertised the rows
+	in       *Intake
+	seen     map[string]int // the page that each URL gave
+	maxPages int
+	total    string // the header that advertised the rows
 }
 
 // step takes one page, and returns the next one's URL or why there is none.
@@ -80,7 +90,7 @@ func (w *walk) step(ctx context.Context, number int, target *url.URL) (*url.URL,
 	if next.stop == "" && worthReadingAhead(got.body) {
 		w.ahead(ctx, next.url)
 	}
-	rows, ok, err := w.in.Take(page)
+	rows, ok, err := w.in.take(page, got.decoded)
 	switch {
 	case !ok || err != nil:
 		return nil, StopInvalidPage, err
@@ -105,6 +115,9 @@ func (w *walk) failed(page Page, err error) (Stop, error) {
 }
 
 func (w *walk) checkContentType(got response, page Page) bool {
+	if got.decoded != nil && !got.decoded.JSON {
+		return true
+	}
 	findings := w.in.run.findings
 	findings.Checked(validate.ClauseContentType)
 	p, wrong := validate.ContentType(got.header.Get("Content-Type"), got.body)
@@ -139,11 +152,16 @@ func (w *walk) lookBehind(ctx context.Context, next link, empty Page) error {
 	if got.err != nil || w.seen[httpx.Identity(got.URL)] > 0 {
 		return ctx.Err()
 	}
-	body, _, _ := validate.BOM(got.body)
-	if behind, ok := w.in.consumer.mapper().Scan(body); ok && behind.Rows > 0 {
+	var behind int
+	if body, _, _ := validate.BOM(got.body); got.decoded != nil {
+		behind = got.decoded.Rows
+	} else if scanned, ok := w.in.consumer.mapper().Scan(body); ok {
+		behind = scanned.Rows
+	}
+	if behind > 0 {
 		w.in.Fail(validate.PageGap.Because(validate.Text{
 			EN: "this page is empty, and the next has {1:row|rows}", DE: "diese Seite ist leer, und die nächste hat {1:Zeile|Zeilen}",
-		}, strconv.Itoa(behind.Rows)), empty)
+		}, strconv.Itoa(behind)), empty)
 	}
 	return nil
 }

@@ -22,6 +22,9 @@ var nextIs = validate.Text{EN: "next is {1}", DE: "next ist {1}"}
 
 func (w *walk) findNext(got response, number int) link {
 	next := httpx.NextLink(got.header.Values("Link"), got.URL)
+	if body := got.decoded; body != nil && body.Next != nil {
+		next = httpx.Next{Found: *body.Next != "", Target: *body.Next}
+	}
 	switch {
 	case next.Malformed != "":
 		return link{stop: StopLastPage, failure: new(validate.LinkMalformed.Because(validate.Text{EN: "Link: {1}", DE: "Link: {1}"}, next.Malformed))}
@@ -35,7 +38,7 @@ func (w *walk) findNext(got response, number int) link {
 	}
 
 	l := link{url: target}
-	if !strings.HasPrefix(strings.ToLower(next.Target), target.Scheme+"://") {
+	if !strings.HasPrefix(strings.ToLower(next.Target), target.Scheme+"://") && !w.in.run.about.Bridged {
 		l.warnings = append(l.warnings, validate.LinkRelative.Because(nextIs, next.Target).Sending(target.String()))
 	}
 	if !httpx.SameOrigin(got.URL, target) {
@@ -47,7 +50,7 @@ func (w *walk) findNext(got response, number int) link {
 	case earlier > 0:
 		l.stop, l.failure = StopCycle, new(validate.PageCycle.Because(
 			validate.Text{EN: "next is page {1} again", DE: "next ist wieder Seite {1}"}, strconv.Itoa(earlier)))
-	case number == maxPages:
+	case number == w.maxPages:
 		l.stop, l.failure = StopPageLimit, new(validate.PageLimit.Because(
 			validate.Text{EN: "page {1} links onward", DE: "Seite {1} verlinkt weiter"}, strconv.Itoa(number)))
 	}

@@ -55,7 +55,7 @@ func TestWhyAReadStops(t *testing.T) {
 			report := load(t, importer.Endpoint{URL: url}, store, o)
 			assert.Equal(t, want.read, read(report))
 			assert.Equal(t, want.codes, codes(report))
-			assert.Len(t, store.Data, report.Rows.Valid, "the rows so far are imported")
+			assert.Len(t, store.Stored, report.Rows.Valid, "the rows so far are imported")
 		})
 	}
 }

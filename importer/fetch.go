@@ -11,15 +11,18 @@ import (
 // A response is one page as it came, or why it did not.
 type response struct {
 	httpx.Result
-	header http.Header
-	body   []byte
-	err    error
+	header  http.Header
+	body    []byte
+	decoded *Decoded // in place of body, under a format
+	err     error
 }
 
 // A fetcher gets pages into two buffers in turn, so that one page can arrive
 // while the one before it is processed.
 type fetcher struct {
 	client  *httpx.Client
+	format  Format
+	decoded *Decoded // the last one given out
 	limit   int64
 	spare   []byte        // the buffer that is not being processed
 	held    []byte        // the one that is
@@ -44,12 +47,14 @@ func (f *fetcher) get(ctx context.Context, target *url.URL) response {
 		f.cancel()
 		f.pending, f.spare = nil, f.held
 	}
-	f.held = got.body
+	f.decoded.close()
+	f.held, f.decoded = got.body, got.decoded
 	return got
 }
 
 // close abandons a request that ran ahead in vain.
 func (f *fetcher) close() {
+	f.decoded.close()
 	if f.pending != nil {
 		f.cancel()
 		<-f.pending
@@ -59,9 +64,12 @@ func (f *fetcher) close() {
 func (f *fetcher) fetch(ctx context.Context, target *url.URL, buffer []byte) response {
 	got := response{body: buffer}
 	request := httpx.Request{URL: target, Header: http.Header{"Accept": {"application/json, text/json, */*;q=0.1"}}}
+	if f.format != nil {
+		request.Header.Set("Accept", "*/*")
+	}
 	got.Result, got.err = f.client.Do(ctx, request, func(r *http.Response) (err error) {
 		got.header = r.Header
-		got.body, err = httpx.ReadAll(got.body, r.Body, r.ContentLength, f.limit)
+		got.body, got.decoded, err = readBody(got.body, r.Body, r.ContentLength, f.limit, f.format)
 		return err
 	})
 	return got

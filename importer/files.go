@@ -49,15 +49,19 @@ type awaitedFile struct {
 	value  []byte
 }
 
-func (r *run) settleAfterFiles(row *row, record *mapping.Record) error {
-	f := &r.files
-	var files []awaitedFile
-	for _, column := range f.columns {
+func (r *run) probeFiles(record *mapping.Record) (files []awaitedFile) {
+	for _, column := range r.files.columns {
 		if value := record.Stored(column); value[0] == '"' {
 			key := digestOf(value)
-			files = append(files, awaitedFile{r.probeOnce(key, value), key, column, bytes.Clone(value)})
+			files = append(files, awaitedFile{r.probeOnce(key, value, r.rows.Columns[column].Name), key, column, bytes.Clone(value)})
 		}
 	}
+	return files
+}
+
+// settleInTurn settles a row once its files are known, and the rows before it are settled.
+func (r *run) settleInTurn(row *row, files []awaitedFile) error {
+	f := &r.files
 	if files == nil && len(f.waiting) == 0 {
 		return r.settle(row)
 	}
@@ -67,7 +71,7 @@ func (r *run) settleAfterFiles(row *row, record *mapping.Record) error {
 	return r.settleWaiting(false)
 }
 
-func (r *run) probeOnce(key Digest, value []byte) *probe {
+func (r *run) probeOnce(key Digest, value []byte, field string) *probe {
 	f := &r.files
 	if known := f.probes[key]; known != nil {
 		return known
@@ -79,7 +83,7 @@ func (r *run) probeOnce(key Digest, value []byte) *probe {
 	p, url := &probe{done: make(chan struct{})}, jsonx.String(value)
 	f.probes[key] = p
 	f.running.Go(func() {
-		p.content, p.err = inspect(r.ctx, r.client, url, r.options.Files)
+		p.content, p.err = inspect(r.ctx, r.client, url, field, r.options.Files)
 		f.done.Add(1)
 		close(p.done)
 	})

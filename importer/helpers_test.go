@@ -70,8 +70,8 @@ func tally(r *importer.Report) string {
 
 func stored(store *importer.MemoryStore) map[string]string {
 	rows := map[string]string{}
-	for id, data := range store.Data {
-		rows[id] = string(data)
+	for id, row := range store.Stored {
+		rows[id] = string(row.Data)
 	}
 	return rows
 }

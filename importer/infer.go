@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/flyo-import/flyo-import/mapping"
 )
@@ -28,7 +29,7 @@ func (s *sampler) mapper() *mapping.Mapper { return s.plain }
 
 func (s *sampler) consume(page Page, _ mapping.Page) error {
 	if full := s.survey.Add(page.Body); !full {
-		page.Body = bytes.Clone(page.Body)
+		page.Body, page.Notes = bytes.Clone(page.Body), slices.Clone(page.Notes)
 		s.held = append(s.held, page)
 		return nil
 	}
@@ -73,6 +74,7 @@ func Infer(ctx context.Context, source Source, options Options) (*mapping.Infere
 	if r.report.Source.Stop, err = source.Read(r.ctx, &r.intake); err != nil && !errors.Is(err, errSampled) {
 		return nil, nil, err
 	}
+	r.report.Source.Bridged = false // no config says so yet
 	if r.intake.rows == 0 {
 		return nil, r.finish(), nil
 	}

@@ -15,7 +15,7 @@ import (
 
 // A MemoryStore is a [Store] for one goroutine. The zero value is empty.
 type MemoryStore struct {
-	Data    map[string]json.RawMessage // each row's fields, by source_id
+	Stored  map[string]Row // by source_id
 	mapping *MappingSummary
 }
 
@@ -26,7 +26,7 @@ func ReadExport(r io.Reader) (*MemoryStore, error) {
 	if open, err := dec.Token(); err != nil || open != json.Delim('[') {
 		return nil, notExport
 	}
-	store := &MemoryStore{Data: map[string]json.RawMessage{}}
+	store := &MemoryStore{Stored: map[string]Row{}}
 	for n := 1; dec.More(); n++ {
 		var fields map[string]json.RawMessage
 		if err := dec.Decode(&fields); err != nil {
@@ -34,7 +34,7 @@ func ReadExport(r io.Reader) (*MemoryStore, error) {
 		}
 		quoted := fields[mapping.SourceID]
 		id := jsonx.String(quoted)
-		if !bytes.HasPrefix(quoted, []byte(`"`)) || store.Data[id] != nil {
+		if !bytes.HasPrefix(quoted, []byte(`"`)) || store.Stored[id].Data != nil {
 			return nil, fmt.Errorf("row %d has no source_id of its own, so this is not a JSON export", n)
 		}
 		delete(fields, mapping.SourceID)
@@ -42,7 +42,7 @@ func ReadExport(r io.Reader) (*MemoryStore, error) {
 		if err != nil {
 			return nil, err
 		}
-		store.Data[id] = jsonx.AppendCanonical(nil, data)
+		store.Stored[id] = Row{Data: jsonx.AppendCanonical(nil, data)}
 	}
 	if _, err := dec.Token(); err != nil {
 		return nil, fmt.Errorf("the export is cut off: %w", err)
@@ -57,19 +57,19 @@ func ReadExport(r io.Reader) (*MemoryStore, error) {
 func (s *MemoryStore) Mapping(context.Context) (*MappingSummary, error) { return s.mapping, nil }
 
 // Index implements [Store].
-func (s *MemoryStore) Index(_ context.Context, visit func(id []byte, digest Digest)) error {
-	for id, data := range s.Data {
-		visit([]byte(id), digestOf(data))
+func (s *MemoryStore) Index(_ context.Context, visit func(id []byte, digest Digest, deltaOnly bool)) error {
+	for id, row := range s.Stored {
+		visit([]byte(id), digestOf(row.Data), row.DeltaOnly)
 	}
 	return nil
 }
 
 // Rows implements [Store].
-func (s *MemoryStore) Rows(_ context.Context, ids []string) (map[string]json.RawMessage, error) {
-	rows := map[string]json.RawMessage{}
+func (s *MemoryStore) Rows(_ context.Context, ids []string) (map[string]Row, error) {
+	rows := map[string]Row{}
 	for _, id := range ids {
-		if data, ok := s.Data[id]; ok {
-			rows[id] = data
+		if row, ok := s.Stored[id]; ok {
+			rows[id] = row
 		}
 	}
 	return rows, nil
@@ -77,18 +77,18 @@ func (s *MemoryStore) Rows(_ context.Context, ids []string) (map[string]json.Raw
 
 // Apply implements [Store].
 func (s *MemoryStore) Apply(_ context.Context, changes *Changeset) error {
-	next := map[string]json.RawMessage{}
-	maps.Copy(next, s.Data)
+	next := map[string]Row{}
+	maps.Copy(next, s.Stored)
 	err := changes.Each(func(w Write) error {
 		if w.Action == Delete {
 			delete(next, string(w.ID))
 		} else {
-			next[string(w.ID)] = bytes.Clone(w.Data)
+			next[string(w.ID)] = Row{bytes.Clone(w.Data), w.DeltaOnly}
 		}
 		return nil
 	})
 	if err == nil {
-		s.Data, s.mapping = next, new(changes.Mapping)
+		s.Stored, s.mapping = next, new(changes.Mapping)
 	}
 	return err
 }

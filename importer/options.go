@@ -68,7 +68,8 @@ type Credential struct {
 // Progress counts what a run has done so far.
 type Progress struct {
 	Pages, Rows         int
-	Files, FilesChecked int // distinct URLs
+	Files, FilesChecked int    // distinct URLs
+	Waiting             string // what the source says while it has no rows yet
 }
 
 func (o Options) mapped() bool { return len(o.Mapping.Fields) > 0 }

@@ -18,7 +18,7 @@ const (
 
 // inspect finds out what is behind a URL. It uses GET, as Flyo does: signed
 // URLs and many CDNs refuse a HEAD.
-func inspect(ctx context.Context, client *httpx.Client, url string, check FileCheck) (normalize.Content, error) {
+func inspect(ctx context.Context, client *httpx.Client, url, field string, check FileCheck) (normalize.Content, error) {
 	target, err := httpx.Parse(url)
 	if err != nil {
 		return "", err
@@ -28,7 +28,7 @@ func inspect(ctx context.Context, client *httpx.Client, url string, check FileCh
 		content, err = sniff(r, check)
 		return err
 	}
-	request := httpx.Request{URL: target, Queued: true, Header: http.Header{"Accept": {"*/*"}}}
+	request := httpx.Request{URL: target, Queued: true, Scope: field, Header: http.Header{"Accept": {"*/*"}}}
 	if check == Probe {
 		// A server that honours the range keeps the connection usable. Any other is hung up on.
 		request.Header.Set("Range", "bytes=0-"+strconv.Itoa(sniffBytes-1))

@@ -28,11 +28,14 @@ type Report struct {
 
 // A SourceSummary says how far the source was read.
 type SourceSummary struct {
-	URL            string `json:"url"`
-	Pages          int    `json:"pages"` // those whose rows were taken
-	Stop           Stop   `json:"stop"`
-	Complete       bool   `json:"complete"`
-	AdvertisedRows *int   `json:"advertised_rows"`
+	URL            string            `json:"url"`
+	Pages          int               `json:"pages"` // those whose rows were taken
+	Stop           Stop              `json:"stop"`
+	Complete       bool              `json:"complete"`
+	AdvertisedRows *int              `json:"advertised_rows"`
+	Bridged        bool              `json:"bridged,omitempty"` // Flyo could not read it
+	Delta          bool              `json:"delta,omitempty"`
+	Details        map[string]string `json:"details,omitempty"` // such as a window and the id of its report
 }
 
 // A MappingSummary is the mapping that was used.
@@ -52,6 +55,7 @@ type FieldSummary struct {
 	Hash     bool            `json:"hash,omitempty"`
 	Required bool            `json:"required,omitempty"`
 	DayFirst *bool           `json:"day_first,omitempty"`
+	URL      string          `json:"url,omitempty"`
 	Default  json.RawMessage `json:"default,omitempty"`
 }
 
@@ -68,7 +72,7 @@ type DiffCounts struct {
 	Update         int  `json:"update"`
 	Unchanged      int  `json:"unchanged"`
 	Missing        int  `json:"missing"` // 0 unless the read was complete
-	Pruned         int  `json:"pruned"`  // the missing rows that are deleted, or would be
+	Pruned         int  `json:"pruned"`  // the rows that are deleted, or would be
 	Applied        bool `json:"applied"`
 	MappingChanged bool `json:"mapping_changed"` // since the last import
 }

@@ -11,21 +11,29 @@ const previewRows = 3
 
 // A row is a record on its way to being counted.
 type row struct {
-	at      validate.Place
-	data    []byte
-	invalid bool
-	action  Action // empty for lint
-	digest  Digest
-	preview int // its number in the preview, from 1
+	at       validate.Place
+	data     []byte // nil for a deletion
+	invalid  bool
+	number   int    // of its id
+	action   Action // empty for lint
+	digest   Digest
+	preview  int                // its number in the preview, from 1
+	findings []validate.Finding // only if the source asks for outcomes
 }
 
 func (r *run) mapper() *mapping.Mapper { return r.rows }
 
 func (r *run) consume(page Page, scanned mapping.Page) error {
+	if r.diff != nil {
+		if err := r.diff.expect(page, scanned); err != nil {
+			return err
+		}
+	}
 	var current row
 	for number, record := range r.rows.Records(scanned) {
-		current = row{at: validate.Place{Page: page.Number, URL: page.URL, Row: number, ID: record.ID}, data: record.Data}
-		if err := r.check(&current, record); err != nil {
+		note := page.note(number)
+		current = row{at: validate.Place{Page: page.Number, URL: page.URL, Row: page.Offset + number, Line: note.Line, ID: note.id(record)}}
+		if err := r.check(&current, record, note); err != nil {
 			return err
 		}
 		if number%4096 == 0 && r.ctx.Err() != nil {
@@ -35,30 +43,45 @@ func (r *run) consume(page Page, scanned mapping.Page) error {
 	return r.ctx.Err()
 }
 
-func (r *run) check(row *row, record *mapping.Record) error {
+func (r *run) check(row *row, record *mapping.Record, note Note) error {
 	for i := range record.Problems {
-		p := &record.Problems[i]
-		r.flag(row, &p.Problem, p.Column, record.Sent(p.Column))
+		if p := &record.Problems[i]; r.counts(p, note) {
+			r.flag(row, &p.Problem, p.Column, record.Sent(p.Column))
+		}
 	}
-	seen := r.identify(row, record)
-	if len(r.report.Preview) < previewRows {
+	repeated := r.identify(row, record)
+	if note.Delete {
+		return r.settleInTurn(row, nil)
+	}
+	if row.data = record.Data; len(r.report.Preview) < previewRows {
 		r.preview(row, record)
 	}
-	if r.twice != nil && len(record.ID) > 0 && seen.FirstPage == 0 {
+	if r.twice != nil && len(record.ID) > 0 && !repeated {
 		if err := r.twice.keep(1, row.at.Page, row.at.Row, record); err != nil {
 			return err
 		}
 	}
-	if r.diff != nil {
-		if !row.invalid {
-			r.diff.classify(row, seen.Number)
-		}
-		// Nothing of such a row is written, so its files are not asked for.
-		if row.invalid || row.action == Unchanged {
-			return r.settle(row)
-		}
+	if r.diff != nil && !row.invalid {
+		row.digest = digestOf(row.data)
 	}
-	return r.settleAfterFiles(row, record)
+	switch {
+	case r.diff == nil || !row.invalid && !r.diff.stored(row):
+		return r.settleInTurn(row, r.probeFiles(record))
+	case r.about.Delta: // it may undo a row that is waiting
+		return r.settleInTurn(row, nil)
+	}
+	// Nothing of such a row is written, so its files are not asked for.
+	return r.settle(row)
+}
+
+func (r *run) counts(p *mapping.Problem, note Note) bool {
+	switch {
+	case p.Rule == validate.ColumnLate: // Flyo will read our feed, whose first row has every key
+		return !r.about.Bridged && !r.about.Delta
+	case p.Column == r.rows.ID:
+		return note.ID == ""
+	}
+	return !note.Delete
 }
 
 // flag reports a problem of one field of a row.
@@ -69,45 +92,54 @@ func (r *run) flag(row *row, p *validate.Problem, column int, value []byte) {
 		row.at.Clause = clauseOf(*c)
 	}
 	row.invalid = r.findings.Add(p, &row.at) || row.invalid
+	if r.about.Settled != nil && r.findings.Severity(p.Rule) != validate.Off {
+		row.findings = append(row.findings, r.findings.Word(p, &row.at))
+	}
 }
 
-func (r *run) identify(row *row, record *mapping.Record) (seen validate.Sighting) {
-	if len(record.ID) == 0 {
+func (r *run) identify(row *row, record *mapping.Record) (repeated bool) {
+	if len(row.at.ID) == 0 {
 		r.unnamed++
 		row.invalid = true
-		return seen
+		return false
 	}
-	seen, r.problems = r.ids.Read(record.ID, row.at.Page, row.at.Row, r.problems[:0])
+	var seen validate.Sighting
+	seen, r.problems = r.ids.Read(row.at.ID, row.at.Page, row.at.Row, r.problems[:0])
 	// The pages may have shifted under us, and then another row was skipped.
-	shifted := seen.FirstPage != 0 && seen.FirstPage != row.at.Page
-	r.intake.incomplete = r.intake.incomplete || shifted
+	shifted := seen.FirstPage != 0 && seen.FirstPage != row.at.Page && !r.about.Delta
+	row.number, r.intake.incomplete = seen.Number, r.intake.incomplete || shifted
 	for i := range r.problems {
-		row.at.Incomplete = shifted && r.problems[i].Rule.Severity == validate.Error
-		r.flag(row, &r.problems[i], r.rows.ID, record.Sent(r.rows.ID))
+		if p := &r.problems[i]; !r.about.Delta || p.Rule.Code == "source-id-long" { // the others are feed-wide
+			row.at.Incomplete = shifted && p.Rule.Severity == validate.Error
+			r.flag(row, p, r.rows.ID, record.Sent(r.rows.ID))
+		}
 	}
 	row.at.Incomplete = false
-	return seen
+	return seen.FirstPage != 0
 }
 
 // settle counts a row about which all is known.
-func (r *run) settle(row *row) error {
+func (r *run) settle(row *row) (err error) {
 	if row.invalid {
 		r.report.Rows.Invalid++
-		return nil
+	} else {
+		r.report.Rows.Valid++
 	}
-	r.report.Rows.Valid++
 	if row.preview > 0 {
-		r.report.Preview[row.preview-1].Valid = true
+		r.report.Preview[row.preview-1].Valid = !row.invalid
 	}
-	if r.diff == nil {
-		return nil
+	if r.diff != nil && !row.invalid {
+		err = r.diff.add(row)
 	}
-	return r.diff.add(row)
+	if r.about.Settled != nil {
+		r.about.Settled(Outcome{row.at.Page, row.at.Row, string(row.at.ID), row.action, row.findings})
+	}
+	return err
 }
 
 func (r *run) preview(row *row, record *mapping.Record) {
 	show := func(value []byte) []byte { return jsonx.Excerpt(jsonx.Rewrite(value, r.redactor.Text)) }
-	preview := PreviewRow{Page: row.at.Page, Row: row.at.Row, SourceID: r.redactor.Text(string(record.ID)), Fields: []PreviewField{}}
+	preview := PreviewRow{Page: row.at.Page, Row: row.at.Row, SourceID: r.redactor.Text(string(row.at.ID)), Fields: []PreviewField{}}
 	for i, column := range r.rows.Columns {
 		if i != r.rows.ID {
 			preview.Fields = append(preview.Fields, PreviewField{column.Name, show(record.Sent(i)), show(record.Stored(i))})

@@ -3,6 +3,7 @@ package importer
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"slices"
 
 	"github.com/flyo-import/flyo-import/internal/httpx"
@@ -18,6 +19,7 @@ type run struct {
 	ctx      context.Context
 	cancel   context.CancelFunc
 	source   Source
+	about    Description
 	options  Options
 	client   *httpx.Client
 	redactor *httpx.Redactor
@@ -48,11 +50,11 @@ func newRun(ctx context.Context, command string, source Source, options Options)
 		return nil, err
 	}
 	about := source.Describe()
-	r := &run{source: source, options: options, mapping: MappingSummary{Inferred: !options.mapped(), Fields: []FieldSummary{}}}
+	r := &run{source: source, about: about, options: options, mapping: MappingSummary{Inferred: !options.mapped(), Fields: []FieldSummary{}}}
 	r.connect(append(slices.Clone(options.Credentials), Credential{URL: about.Location, Header: about.Header}))
 	r.report = Report{
 		Version: 1, Command: command, Feed: options.Feed, Lang: cmp.Or(options.Lang, validate.English), FailOn: options.FailOn, Files: options.Files,
-		Source: SourceSummary{URL: r.redactor.URL(about.Location)}, Preview: []PreviewRow{},
+		Source: SourceSummary{URL: r.redactor.URL(about.Location), Bridged: about.Bridged, Delta: about.Delta}, Preview: []PreviewRow{},
 	}
 	r.intake = Intake{run: r, consumer: r}
 	var err error
@@ -93,7 +95,7 @@ func (r *run) use(mapper *mapping.Mapper) {
 	for i, column := range mapper.Columns {
 		field := FieldSummary{
 			Name: column.Name, From: column.From, Type: string(column.Type), Hash: column.Hash,
-			Required: column.Required, DayFirst: column.DayFirst, Default: jsonx.Rewrite(column.Default, r.redactor.Text),
+			Required: column.Required, DayFirst: column.DayFirst, Default: jsonx.Rewrite(column.Default, r.redactor.Text), URL: r.redactor.URL(column.URL),
 		}
 		if len(column.From) > 1 {
 			field.Join = column.Join
@@ -137,7 +139,15 @@ func (r *run) read() error {
 	if err != nil {
 		return err
 	}
-	r.report.Source.Stop = stop
+	if r.report.Source.Stop = stop; r.intake.largest > maxReadAhead && r.diff != nil && r.rows != nil {
+		// The collector would let as much garbage pile up as that page is large.
+		r.rows.Scan(nil)
+		runtime.GC()
+	}
+	if r.about.Bridged {
+		p := validate.Bridged.Because(validate.Text{EN: "it is outside the contract", DE: "sie liegt ausserhalb des Vertrags"})
+		r.findings.Add(&p, &validate.Place{})
+	}
 	if r.intake.rows > 0 {
 		r.checkFeed()
 	}
@@ -146,8 +156,9 @@ func (r *run) read() error {
 
 func (r *run) checkFeed() {
 	for _, p := range r.rows.Absent() {
-		column := r.rows.Columns[p.Column]
-		r.findings.Add(&p.Problem, &validate.Place{Field: column.Name, Path: column.Path, Rows: r.intake.rows})
+		if column := r.rows.Columns[p.Column]; !r.about.Delta {
+			r.findings.Add(&p.Problem, &validate.Place{Field: column.Name, Path: column.Path, Rows: r.intake.rows})
+		}
 	}
 	if r.rows.ID < 0 {
 		p := validate.SourceIDUnmapped.Because(validate.Text{EN: "no field is filled and unique", DE: "kein Feld ist gefüllt und eindeutig"})
@@ -163,7 +174,7 @@ func (r *run) checkFeed() {
 
 // withheld reports whether an import stores nothing.
 func (r *run) withheld() bool {
-	return r.intake.rows == 0 || r.options.AllOrNothing &&
+	return r.about.Delta && r.intake.incomplete || !r.about.Delta && r.intake.rows == 0 || r.options.AllOrNothing &&
 		slices.ContainsFunc(r.findings.Findings(), func(f validate.Finding) bool { return f.Severity == validate.Error })
 }
 
@@ -172,6 +183,13 @@ func (r *run) finish() *Report {
 	report.Source.Pages, report.Source.Complete, report.Source.AdvertisedRows = r.intake.pages, !r.intake.incomplete, r.intake.advertised
 	report.Rows.Read, report.Mapping = r.intake.rows, r.mapping
 	report.Findings, report.Contract = r.findings.Findings(), r.findings.Contract()
+	for i, verdict := range report.Contract {
+		// What we made of such a source says nothing about its shape.
+		shape := slices.Contains([]validate.Clause{validate.ClauseContentType, validate.ClauseArray, validate.ClausePagination}, verdict.Clause)
+		if shape && verdict.Status == validate.Pass && (r.about.Bridged || r.about.Delta) {
+			report.Contract[i].Status = validate.NotChecked
+		}
+	}
 	report.OK = !slices.ContainsFunc(report.Findings, func(f validate.Finding) bool { return f.Reaches(r.options.FailOn) })
 	return &report
 }

@@ -5,18 +5,20 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/validate"
 )
 
 // A Sample is one saved page. The contract's clauses about HTTP are not checked.
 type Sample struct {
-	Name string
-	Open func() (io.ReadCloser, error) // called once for each read
+	Name   string
+	Open   func() (io.ReadCloser, error) // called once for each read
+	Format Format                        // nil for the contract's array
 }
 
 // Describe implements [Source].
-func (s Sample) Describe() Description { return Description{Location: s.Name} }
+func (s Sample) Describe() Description {
+	return Description{Location: s.Name, Bridged: s.Format != nil}
+}
 
 // Read implements [Source].
 func (s Sample) Read(_ context.Context, in *Intake) (Stop, error) {
@@ -32,14 +34,15 @@ func (s Sample) Read(_ context.Context, in *Intake) (Stop, error) {
 		}
 	}
 	page := Page{Number: 1}
-	if page.Body, err = httpx.ReadAll(nil, file, size, in.run.options.MaxPageSize); err != nil {
+	var decoded *Decoded
+	if page.Body, decoded, err = readBody(nil, file, size, in.run.options.MaxPageSize, s.Format); err != nil {
 		if p, ok := validate.Request(validate.RequestFailed, err); ok {
 			in.Fail(p, page)
 			return StopInvalidPage, nil
 		}
 		return "", err
 	}
-	if _, ok, err := in.Take(page); !ok || err != nil {
+	if _, ok, err := in.take(page, decoded); !ok || err != nil {
 		return StopInvalidPage, err
 	}
 	return StopLastPage, nil

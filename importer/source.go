@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/flyo-import/flyo-import/mapping"
 	"github.com/flyo-import/flyo-import/validate"
 )
 
@@ -19,6 +20,21 @@ type Source interface {
 type Description struct {
 	Location string      // a URL or a file name, for the report
 	Header   http.Header // for Location's origin, files there included
+	Bridged  bool        // Flyo could not read it
+	// Delta is set for a source that has only some of the feed's rows, or none.
+	// It gets no feed-wide checks, nothing is missing from it, and its last row
+	// for an id wins. If its read is incomplete, nothing of it is stored.
+	Delta bool
+	// Settled, if set, is told the outcome of each row, before anything is stored.
+	Settled func(Outcome)
+}
+
+// An Outcome is what becomes of one row.
+type Outcome struct {
+	Page, Row int
+	SourceID  string
+	Action    Action // empty for an invalid row, and for Lint
+	Findings  []validate.Finding
 }
 
 // A Stop is why a read ended.
@@ -40,6 +56,29 @@ type Page struct {
 	Number int // from 1
 	URL    string
 	Body   []byte // only read during the call that gets it
+	Offset int    // for a page that comes in parts, the rows of those before this one
+	Notes  []Note // nil, or one for each row
+}
+
+// A Note is what a source knows about a row besides its JSON.
+type Note struct {
+	Line   int    // in its file
+	ID     string // if set, it stands for the mapping's source_id
+	Delete bool   // in a delta: the record is to go, and the JSON does not count
+}
+
+func (p *Page) note(row int) Note {
+	if p.Notes == nil {
+		return Note{}
+	}
+	return p.Notes[row-1]
+}
+
+func (n Note) id(record *mapping.Record) []byte {
+	if n.ID == "" {
+		return record.ID
+	}
+	return []byte(n.ID)
 }
 
 // An Intake is the pipeline as a source sees it, for one read.
@@ -50,6 +89,7 @@ type Intake struct {
 	repeat bool
 
 	pages, rows int
+	largest     int // body, in bytes
 	advertised  *int
 	incomplete  bool
 }
@@ -63,18 +103,20 @@ func (in *Intake) Take(page Page) (rows int, ok bool, err error) {
 	}
 	in.run.findings.Checked(validate.ClauseArray)
 	scanned, ok := in.consumer.mapper().Scan(page.Body)
-	row := 0
+	row, first := 0, in.rows == 0 && !in.run.about.Delta
 	switch {
 	case !ok:
 		p, row = validate.Diagnose(page.Body)
-	case in.rows == 0 && scanned.Rows == 0:
+	case first && scanned.Rows == 0 && in.run.about.Bridged:
+		p = validate.EmptyArray.Because(validate.Text{EN: "no row was found", DE: "keine Zeile gefunden"})
+	case first && scanned.Rows == 0:
 		p = validate.EmptyArray.Because(validate.Text{EN: "the body is []", DE: "der Body ist []"})
-	case in.rows == 0 && !scanned.FirstKeys:
+	case first && !scanned.FirstKeys:
 		p, row = validate.NoColumns.Because(validate.Text{EN: "the first row is {}", DE: "die erste Zeile ist {}"}), 1
 	case scanned.Rows == 0:
 		return 0, true, nil
 	default:
-		in.pages, in.rows = page.Number, in.rows+scanned.Rows
+		in.pages, in.rows, in.largest = page.Number, in.rows+scanned.Rows, max(in.largest, len(page.Body))
 		page.URL = in.run.redactor.URL(page.URL)
 		err := in.consumer.consume(page, scanned)
 		in.run.progress(in)
@@ -82,6 +124,22 @@ func (in *Intake) Take(page Page) (rows int, ok bool, err error) {
 	}
 	in.add(p, page, validate.Place{Row: row, Incomplete: true, Clause: validate.ClauseArray})
 	return 0, false, nil
+}
+
+// Record puts a fact about this read into the report, such as the id of an order.
+func (in *Intake) Record(name, value string) {
+	source := &in.run.report.Source
+	if source.Details == nil {
+		source.Details = map[string]string{}
+	}
+	source.Details[name] = in.run.redactor.Text(value)
+}
+
+// Waiting shows, as progress, why no rows have come yet.
+func (in *Intake) Waiting(state string) {
+	in.run.shown.Waiting = in.run.redactor.Text(state)
+	in.run.progress(in)
+	in.run.shown.Waiting = ""
 }
 
 // Warn reports a problem that costs no row.

@@ -3,6 +3,7 @@ package importer
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -14,11 +15,17 @@ type Store interface {
 	// Mapping returns that of the last Apply, or nil before the first.
 	Mapping(ctx context.Context) (*MappingSummary, error)
 	// Index visits every row, in any order. id is only read during the visit.
-	Index(ctx context.Context, visit func(id []byte, digest Digest)) error
-	// Rows returns the data of those of the ids that are stored.
-	Rows(ctx context.Context, ids []string) (map[string]json.RawMessage, error)
+	Index(ctx context.Context, visit func(id []byte, digest Digest, deltaOnly bool)) error
+	// Rows returns those of the ids that are stored.
+	Rows(ctx context.Context, ids []string) (map[string]Row, error)
 	// Apply makes all of the writes, or none.
 	Apply(ctx context.Context, changes *Changeset) error
+}
+
+// A Row is a stored record.
+type Row struct {
+	Data      json.RawMessage // an object of its fields
+	DeltaOnly bool            // no snapshot has delivered it, so it is never missing from one
 }
 
 // A Digest stands for a row's data, so that an unchanged row need not be loaded.
@@ -32,33 +39,51 @@ func digestOf(data []byte) Digest { return xxh3.Hash128(data).Bytes() }
 type Changeset struct {
 	Report  *Report
 	Mapping MappingSummary
-	Len     int // the number of writes
+	Len     int // of the inserts, updates and deletes
 	writes  *spool.Spool
 }
 
-// A Write is an Insert, an Update or a Delete. Its slices are reused for the next one.
+// A Write is an Insert, an Update or a Delete. It is Unchanged if only DeltaOnly
+// changes. Its slices are reused for the next one.
 type Write struct {
-	Action Action
-	ID     []byte
-	Digest Digest
-	Data   []byte // a JSON object of the fields; empty for a Delete
+	Action    Action
+	ID        []byte
+	Digest    Digest
+	Data      []byte // a JSON object of the fields; empty for a Delete
+	DeltaOnly bool
+
+	void bool // it only takes back an earlier write for its id
 }
+
+// In the spool a write starts with its action's index here, and these flags.
+var actions = []Action{Insert, Update, Delete, Unchanged}
+
+const (
+	deltaOnlyFlag = 0x40
+	voidFlag      = 0x80
+)
 
 // Each visits the writes in byte order of their ids, and stops at the first
 // error. They come from disk, so it may be called more than once.
 func (c *Changeset) Each(visit func(Write) error) error {
 	return c.writes.Each(func(e spool.Entry) error {
-		w := Write{Action: Delete, ID: e.Key, Digest: Digest(e.Value[1:]), Data: e.Value[1+len(Digest{}):]}
-		switch e.Value[0] {
-		case Insert[0]:
-			w.Action = Insert
-		case Update[0]:
-			w.Action = Update
+		head := e.Value[0]
+		if head&voidFlag != 0 {
+			return nil
 		}
-		return visit(w)
+		return visit(Write{
+			Action: actions[head&^deltaOnlyFlag], DeltaOnly: head&deltaOnlyFlag != 0,
+			ID: e.Key, Digest: Digest(e.Value[1:]), Data: e.Value[1+len(Digest{}):],
+		})
 	})
 }
 
 func addWrite(writes *spool.Spool, w Write) error {
-	return writes.Add(w.ID, []byte{w.Action[0]}, w.Digest[:], w.Data)
+	head := byte(slices.Index(actions, w.Action))
+	if w.void {
+		return writes.Add(w.ID, []byte{voidFlag})
+	} else if w.DeltaOnly {
+		head |= deltaOnlyFlag
+	}
+	return writes.Add(w.ID, []byte{head}, w.Digest[:], w.Data)
 }

@@ -47,7 +47,7 @@ func (s *stability) consume(page Page, scanned mapping.Page) error {
 	s.urls[page.Number] = page.URL
 	for number, record := range s.run.rows.Records(scanned) {
 		if _, first := s.second.Add(record.ID); first && len(record.ID) > 0 {
-			if err := s.keep(2, page.Number, number, record); err != nil {
+			if err := s.keep(2, page.Number, page.Offset+number, record); err != nil {
 				return err
 			}
 		}

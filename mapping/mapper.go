@@ -116,6 +116,7 @@ func (m *Mapper) Records(page Page) iter.Seq2[int, *Record] {
 			m.fill(page.body, row)
 			return yield(number, &m.record)
 		})
+		clear(m.record.sent) // they would keep the page in memory
 	}
 }
 
@@ -142,7 +143,7 @@ func (m *Mapper) appendValue(i int) {
 	r.Data = append(r.Data, column.label...)
 	start := len(r.Data)
 	var problems []validate.Problem
-	r.Data, problems = column.normalizer.Append(r.Data, r.sent[i])
+	r.Data, problems = column.normalizer.Append(r.Data, m.buildURL(column, r.sent[i]))
 	for k := range problems {
 		r.Problems = append(r.Problems, Problem{problems[k], i})
 	}

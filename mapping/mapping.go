@@ -3,6 +3,7 @@
 package mapping
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -35,7 +36,9 @@ type Field struct {
 	Required bool
 	Default  json.RawMessage // stands in for a blank value
 	DayFirst *bool
-	Hash     bool // for source_id: keep the first 32 hex digits of its SHA-256
+	// URL builds a file's URL: {{value}} stands for the row's value and {{id}} for its source_id.
+	URL  string
+	Hash bool // for source_id: keep the first 32 hex digits of its SHA-256
 }
 
 // Paths returns From, or its default.
@@ -67,7 +70,7 @@ func (f Field) Check(zone *time.Location) error {
 	case f.DayFirst != nil && !dated:
 		return errors.New("day_first is for the types date and datetime only")
 	}
-	return err
+	return cmp.Or(err, f.checkURL())
 }
 
 // kind returns Type under its main name.

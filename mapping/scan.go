@@ -15,7 +15,7 @@ import (
 // A page counts whole or not at all, so no row may be handed on before its last
 // byte is known to be good. One pass checks the page and notes where the mapped
 // values are. A page that needs more notes than this is read twice instead.
-const maxSpans = 1 << 19
+const maxSpans = 1 << 21
 
 // A span is where a value is in the page. The zero value means absent.
 type span struct{ start, end uint32 }
@@ -90,6 +90,10 @@ func (p Page) each(visit func(row []span) bool) {
 }
 
 func (s *scanner) nextRow() bool {
+	if len(s.spans) > maxSpans/16 && cap(s.spans) < maxSpans {
+		// One step leaves no copies behind, and what is never written stays virtual.
+		s.spans = append(make([]span, 0, maxSpans+2*s.slots), s.spans...)
+	}
 	s.spans = slices.Grow(s.spans, s.slots)[:len(s.spans)+s.slots]
 	s.row = s.spans[len(s.spans)-s.slots:]
 	clear(s.row)

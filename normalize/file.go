@@ -65,10 +65,10 @@ func (n *Normalizer) checkURL(text string) bool {
 		p := validate.FileURLUnencoded.Because(validate.Text{EN: "not percent-encoded", DE: "nicht prozentkodiert"})
 		if trimmed := strings.TrimRightFunc(text, isSpace); trimmed != text {
 			p.Detail = validate.Text{EN: "it ends in a space", DE: "sie endet mit einem Leerzeichen"}
-		} else if !strings.Contains(u.String(), "//"+u.Host) {
+		} else if encoded := u.String(); !strings.Contains(encoded, u.Host) {
 			p.Detail = validate.Text{EN: "write the host in Punycode (xn--…)", DE: "den Host in Punycode (xn--…) schreiben"}
 		} else {
-			p.Send = u.String()
+			p.Send = encoded
 		}
 		n.report(p)
 	}

@@ -86,6 +86,14 @@ func (c *Collector) Add(p *Problem, at *Place) bool {
 	return g.Severity == Error
 }
 
+// Word returns a problem as a finding by itself, and counts nothing.
+func (c *Collector) Word(p *Problem, at *Place) Finding {
+	g := &group{Finding: c.group(p.Rule, at).Finding}
+	c.headline(g, p, at)
+	g.Count, g.Known, g.Examples = 1, 0, []Example{c.example(p, at, false)}
+	return g.Finding
+}
+
 func (c *Collector) group(rule *Rule, at *Place) *group {
 	for _, g := range c.groups[rule] {
 		if g.Field == at.Field {
@@ -137,7 +145,7 @@ func (c *Collector) headline(g *group, p *Problem, at *Place) {
 
 func (c *Collector) example(p *Problem, at *Place, known bool) Example {
 	return Example{
-		Page: at.Page, URL: at.URL, Row: at.Row, Known: known,
+		Page: at.Page, URL: at.URL, Row: at.Row, Line: at.Line, Known: known,
 		SourceID: c.redact(string(at.ID)),
 		Value:    jsonx.Excerpt(jsonx.Rewrite(at.Value, c.redact)),
 		Detail:   c.detail(p.Detail),

@@ -25,7 +25,8 @@ func (f Finding) Reaches(threshold Severity) bool {
 type Example struct {
 	Page     int             `json:"page,omitempty"` // from 1
 	URL      string          `json:"url,omitempty"`
-	Row      int             `json:"row,omitempty"` // within its page, from 1
+	Row      int             `json:"row,omitempty"`  // within its page, from 1
+	Line     int             `json:"line,omitempty"` // in a CSV or JSON Lines file
 	SourceID string          `json:"source_id,omitempty"`
 	Value    json.RawMessage `json:"value,omitempty"` // as sent; a long one is cut, and then a string
 	Detail   string          `json:"detail"`
@@ -36,6 +37,7 @@ type Example struct {
 // A Place is where a problem is. Its slices are only read during the call that gets it.
 type Place struct {
 	Page, Row   int // 0 for a problem of the whole feed or page
+	Line        int
 	URL         string
 	Field, Path string
 	ID          []byte

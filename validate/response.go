@@ -88,10 +88,11 @@ func kindName(kind jsontext.Kind) Text {
 
 func unwrapped(body []byte, top jsontext.Kind) Problem {
 	if path, found := jsonx.FindRows(body); found {
-		return notArray.Because(Text{EN: `an object, with the rows wrapped in "{1}"`, DE: `ein Objekt, mit den Zeilen in "{1}"`}, path).
-			fixedBy(Text{EN: `send the array in "{1}" as the whole body`, DE: `das Array in "{1}" als ganzen Body senden`}, path)
+		return NotArray.Because(Text{EN: `an object, with the rows wrapped in "{1}"`, DE: `ein Objekt, mit den Zeilen in "{1}"`}, path).
+			fixedBy(Text{EN: `send the array in "{1}" as the whole body; or set source.rows to "{1}" and point Flyo at flyo-import serve`,
+				DE: `das Array in "{1}" als ganzen Body senden; oder source.rows auf "{1}" setzen und Flyo auf flyo-import serve richten`}, path)
 	}
-	return Problem{Rule: notArray, Detail: Text{EN: "the body is", DE: "der Body ist"}.then(" ", kindName(top))}
+	return Problem{Rule: NotArray, Detail: Text{EN: "the body is", DE: "der Body ist"}.then(" ", kindName(top))}
 }
 
 func trailing(body []byte, offset int) Problem {
@@ -100,7 +101,8 @@ func trailing(body []byte, offset int) Problem {
 	}
 	if jsontext.Value(body).Kind() == '{' && body[offset] == '{' {
 		return invalidJSON.Because(Text{EN: "JSON Lines: a second object starts", DE: "JSON Lines: ein zweites Objekt beginnt"}).at(body, offset).
-			fixedBy(Text{EN: "put commas between the objects and [ ] around them", DE: "Kommas zwischen die Objekte und [ ] darum setzen"})
+			fixedBy(Text{EN: "put commas between the objects and [ ] around them; or set source.format to jsonl",
+				DE: "Kommas zwischen die Objekte und [ ] darum setzen; oder source.format auf jsonl setzen"})
 	}
 	return invalidJSON.Because(Text{EN: "more text follows the end of the JSON", DE: "nach dem Ende des JSON folgt weiterer Text"}).at(body, offset)
 }

@@ -46,14 +46,14 @@ type Rule struct {
 // The order here is the order of a report's findings.
 var catalogue = []*Rule{
 	URLInvalid, RequestFailed, AddressBlocked, LimitExceeded, RequestRetried,
-	contentType, invalidJSON, notArray, EmptyArray, rowNotObject, NoColumns, bom,
+	contentType, invalidJSON, NotArray, EmptyArray, rowNotObject, NoColumns, bom,
 	PageLimit, PageCycle, PageGap, LinkMalformed, TotalMismatch, SelfLink, LinkRelative, LinkOrigin,
 	SourceIDUnmapped, SourceIDMissing, sourceIDDuplicate, SourceIDUnstable, sourceIDLong, sourceIDLookalike,
 	RequiredEmpty, ValueType, FieldAbsent, ColumnLate, FieldUnstable,
 	TextLost, TextGlued, TextEntities, TextMojibake,
 	DateInvalid, DateAmbiguous, DatetimeNotISO, TimestampSuspect, DateNotISO, DatetimeNoZone, DateShifted, DatePlaceholder,
 	FileURLInvalid, FileUnreachable, FileContent, FileURLUnencoded, FileExpiring, fileUnverified,
-	PruneRefused,
+	PruneRefused, InvalidCSV, ReportFailed, Bridged,
 }
 
 // Rules returns the catalogue.

@@ -10,8 +10,8 @@ var (
 			DE: "Flyo liest höchstens 100 Seiten und lässt den Rest kommentarlos weg.",
 		},
 		Fix: Text{
-			EN: "put more rows on a page, so that 100 pages hold them all",
-			DE: "mehr Zeilen pro Seite senden, damit 100 Seiten für alle reichen",
+			EN: "put more rows on a page, so that 100 pages hold them all; or raise source.max_pages and point Flyo at flyo-import serve",
+			DE: "mehr Zeilen pro Seite senden, damit 100 Seiten für alle reichen; oder source.max_pages erhöhen und Flyo auf flyo-import serve richten",
 		},
 	}
 	PageCycle = &Rule{

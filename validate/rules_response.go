@@ -23,14 +23,14 @@ var (
 			DE: "ein einziges JSON-Array in UTF-8 senden, erzeugt von einer JSON-Bibliothek",
 		},
 	}
-	notArray = &Rule{
+	NotArray = &Rule{
 		Code: "not-array", Severity: Error, Clause: ClauseArray,
 		Message: Text{EN: "the body is not an array", DE: "der Body ist kein Array"},
 		Meaning: Text{
 			EN: "The rows must be the top-level value. Flyo does not look for them inside an object.",
 			DE: "Die Zeilen müssen der oberste Wert sein. Flyo sucht sie nicht innerhalb eines Objekts.",
 		},
-		Fix: Text{EN: "send the rows as the top-level array: [{…}, {…}]", DE: "die Zeilen als oberstes Array senden: [{…}, {…}]"},
+		Fix: Text{EN: "send the rows as the top-level array: [{…}, {…}]; or name the path to them in source.rows", DE: "die Zeilen als oberstes Array senden: [{…}, {…}]; oder den Pfad zu ihnen in source.rows nennen"},
 	}
 	EmptyArray = &Rule{
 		Code: "empty-array", Severity: Error, Clause: ClauseArray,

@@ -5,6 +5,10 @@ import (
 	"context"
 	"errors"
 
+	"github.com/flyo-import/flyo-import/internal/connect/archive"
+	"github.com/flyo-import/flyo-import/internal/connect/datahub"
+	"github.com/flyo-import/flyo-import/internal/connect/flowlyze"
+	"github.com/flyo-import/flyo-import/internal/connect/push"
 	"github.com/flyo-import/flyo-import/internal/jobs"
 	"github.com/flyo-import/flyo-import/internal/jobs/tasks"
 	"github.com/flyo-import/flyo-import/internal/store"
@@ -50,4 +54,59 @@ func withSchedule(h *host, f *feed) (func(context.Context) error, error) {
 		h.services = append(h.services, func(ctx context.Context) { f.queue.Schedule(ctx, name, schedule) })
 		return nil
 	}, cmp.Or(f.findSource(), f.needMapping())
+}
+
+func withArchive(_ *host, f *feed) (func(context.Context) error, error) {
+	configured, err := f.config.Archive.Get()
+	if err != nil || configured == nil {
+		return nil, err
+	}
+	options, err := f.fileOptions()
+	if err != nil {
+		return nil, err
+	}
+	files, err := archive.New(configured, options.Mapping.Fields, f.network(), options.Credentials)
+	return func(context.Context) error {
+		f.hooks = append(f.hooks, files.Attach(f.store, f.queue))
+		return nil
+	}, err
+}
+
+func withFlowlyze(h *host, f *feed) (func(context.Context) error, error) {
+	if h.server == nil {
+		return nil, nil
+	}
+	configured, err := f.config.Flowlyze.Get()
+	if err != nil || configured == nil {
+		return nil, err
+	}
+	if h.flowlyze == nil {
+		h.flowlyze = flowlyze.NewDirectory(h.server)
+	}
+	options, err := f.fileOptions()
+	return func(ctx context.Context) error {
+		return h.flowlyze.Add(ctx, configured, push.Target{Store: f.store, Options: options, Hooks: &f.hooks}, f.queue)
+	}, cmp.Or(err, f.needMapping())
+}
+
+func withDataHub(h *host, f *feed) (func(context.Context) error, error) {
+	configured, err := f.config.DataHub.Get()
+	if err != nil || configured == nil {
+		return nil, err
+	}
+	login := [3]string{configured.Hub.URL, configured.Login, configured.System}
+	exchange := h.exchanges[login]
+	if exchange == nil {
+		exchange = datahub.NewExchange(configured, f.network(), h.log)
+		h.exchanges[login], h.services = exchange, append(h.services, exchange.Poll)
+	}
+	options, err := f.fileOptions()
+	return func(ctx context.Context) error {
+		if h.server != nil {
+			h.server.Feeds[options.Feed].Health["datahub"] = exchange.Health
+		}
+		hook, err := exchange.Add(ctx, configured, push.Target{Store: f.store, Options: options, Hooks: &f.hooks}, f.queue)
+		f.hooks = append(f.hooks, hook)
+		return err
+	}, cmp.Or(err, f.needMapping())
 }

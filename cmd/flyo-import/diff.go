@@ -21,7 +21,7 @@ func diffCommand() *cli.Command {
 		Description: `Examples:
    flyo-import diff
    flyo-import diff --against yesterday.json --exit-code`,
-		Flags:  slices.Concat([]cli.Flag{configFlag()}, dryRunFlags(), applyFlags(), outputFlags(), checkFlags(), requestFlags()),
+		Flags:  slices.Concat([]cli.Flag{configFlag()}, dryRunFlags(), applyFlags(), outputFlags(), checkFlags(), windowFlags(), requestFlags()),
 		Action: runDiff,
 	}
 }
@@ -51,7 +51,10 @@ func runDiff(c *cli.Context) error {
 	}
 	return f.check(func() (report *importer.Report, err error) {
 		err = view(c.Context, t, func(feed *store.Feed) error {
-			report, err = importer.Diff(c.Context, f.source, feed, f.options)
+			source, _, err := f.resume(c.Context, feed)
+			if err == nil {
+				report, err = importer.Diff(c.Context, source, feed, f.options)
+			}
 			return err
 		})
 		return report, err

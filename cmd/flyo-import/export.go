@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
+	"github.com/flyo-import/flyo-import/internal/connect/archive"
 	"github.com/flyo-import/flyo-import/internal/report"
 	"github.com/flyo-import/flyo-import/internal/store"
 )
@@ -14,9 +15,17 @@ func exportCommand() *cli.Command {
 		Description: `Examples:
    flyo-import export > today.json
    flyo-import export --format csv > events.csv`,
-		Flags: []cli.Flag{configFlag(), storeFlag(), choice("format", "`FORMAT` of the rows", report.ExportFormats()...)},
+		Flags: []cli.Flag{configFlag(), storeFlag(), choice("format", "`FORMAT` of the rows", report.ExportFormats()...),
+			switchFlag("archive", "print the archived files with their ids instead")},
 		Action: func(c *cli.Context) error {
 			return viewConfigured(c, func(feed *store.Feed) error {
+				if c.Bool("archive") {
+					entries, err := archive.List(c.Context, feed)
+					if err != nil {
+						return err
+					}
+					return report.ExportPairs(c.App.Writer, c.String("format"), [2]string{"value", "archive_id"}, entries)
+				}
 				mapping, err := feed.Mapping(c.Context)
 				if err != nil {
 					return err

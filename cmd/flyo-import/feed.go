@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -12,6 +13,8 @@ import (
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/jobs"
 	"github.com/flyo-import/flyo-import/internal/store"
+	"github.com/flyo-import/flyo-import/mapping"
+	"github.com/flyo-import/flyo-import/normalize"
 )
 
 // A feed is one config under the command's flags.
@@ -69,10 +72,32 @@ func (f *feed) network() httpx.Config {
 	return network
 }
 
+// fileOptions are those under which the feed's files are fetched, also by a command that reads no source.
+func (f *feed) fileOptions() (importer.Options, error) {
+	hasFiles := slices.ContainsFunc(f.options.Mapping.Fields, func(field mapping.Field) bool { return field.Type == normalize.File || field.Type == normalize.Image })
+	url, urlErr := f.config.URL.Get()
+	report, _ := f.config.Report.Get()
+	if f.source == nil && hasFiles && (isURL(url.Raw) || urlErr != nil || report != nil) {
+		if err := f.findSource(); err != nil {
+			return f.options, err
+		}
+	}
+	options := f.options
+	if f.source != nil {
+		about := f.source.Describe()
+		options.Credentials = append(slices.Clip(options.Credentials), importer.Credential{URL: about.Location, Header: about.Header})
+	}
+	return options, nil
+}
+
 // load imports the feed's own source.
 func (f *feed) load(ctx context.Context) (*importer.Report, error) {
 	return f.store.Import(ctx, store.Import{Feed: f.options.Feed, Hooks: f.hooks}, func(w *store.Writer) (*importer.Report, error) {
-		return importer.Import(ctx, f.source, w, f.options)
+		source, next, err := f.resume(ctx, &w.Feed)
+		if w.NextMark = next; err != nil {
+			return nil, err
+		}
+		return importer.Import(ctx, source, w, f.options)
 	})
 }
 

@@ -90,6 +90,13 @@ func checkFlags() []cli.Flag {
 	}
 }
 
+func windowFlags() []cli.Flag {
+	return []cli.Flag{
+		valueFlag("from", "", "start the window of an ordered report at this `TIME`"),
+		valueFlag("to", "", "end the window of an ordered report at this `TIME`"),
+	}
+}
+
 func outputFlags() []cli.Flag {
 	return []cli.Flag{
 		choice("format", "`FORMAT` of the report on stdout", report.Formats()...),
@@ -148,5 +155,15 @@ func (f *flagReader) percent(name string, into *float64) {
 		n, err := strconv.ParseFloat(strings.TrimSuffix(value, "%"), 64)
 		*into = n
 		return err == nil && 0 <= n && n <= 100
+	})
+}
+
+func (f *flagReader) instant(name string, into *time.Time) {
+	f.parse(name, "a day such as 2026-04-12, or a time such as 2026-04-12T08:00:00Z", func(value string) bool {
+		var err error
+		if *into, err = time.Parse(time.RFC3339, value); err != nil {
+			*into, err = time.Parse(time.DateOnly, value)
+		}
+		return err == nil
 	})
 }

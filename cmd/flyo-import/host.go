@@ -6,6 +6,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/flyo-import/flyo-import/internal/connect/datahub"
+	"github.com/flyo-import/flyo-import/internal/connect/flowlyze"
 	"github.com/flyo-import/flyo-import/internal/jobs"
 	"github.com/flyo-import/flyo-import/internal/server"
 	"github.com/flyo-import/flyo-import/internal/store"
@@ -16,7 +18,7 @@ import (
 // add. attach is called once the feed has its store and its queue.
 type connector func(h *host, f *feed) (attach func(context.Context) error, err error)
 
-var connectors = []connector{withTasks, withSchedule}
+var connectors = []connector{withSchedule, withTasks, withArchive, withFlowlyze, withDataHub}
 
 // A host is what the feeds of one process share.
 type host struct {
@@ -26,10 +28,13 @@ type host struct {
 	stores   map[string]*store.Store // by location
 	engines  map[string]*jobs.Engine
 	pending  []func(context.Context) error
+
+	flowlyze  *flowlyze.Directory
+	exchanges map[[3]string]*datahub.Exchange // by hub, login and system
 }
 
 func newHost(c *cli.Context) *host {
-	return &host{log: newLogger(c), stores: map[string]*store.Store{}, engines: map[string]*jobs.Engine{}}
+	return &host{log: newLogger(c), stores: map[string]*store.Store{}, engines: map[string]*jobs.Engine{}, exchanges: map[[3]string]*datahub.Exchange{}}
 }
 
 // add checks a feed's config and touches nothing. With works, the feed gets a queue even if no connector needs one.

@@ -22,7 +22,7 @@ Examples:
    flyo-import import
    flyo-import import -c events.yaml --prune --report json=report.json`,
 		Flags: slices.Concat([]cli.Flag{configFlag()}, applyFlags(),
-			[]cli.Flag{switchFlag("dry-run", "do what diff does")}, dryRunFlags(), outputFlags(), checkFlags(), requestFlags()),
+			[]cli.Flag{switchFlag("dry-run", "do what diff does")}, dryRunFlags(), outputFlags(), checkFlags(), windowFlags(), requestFlags()),
 		Action: runImport,
 	}
 }

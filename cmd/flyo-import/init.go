@@ -16,6 +16,7 @@ import (
 
 	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/config"
+	"github.com/flyo-import/flyo-import/internal/connect/formats"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/report"
 )
@@ -43,14 +44,17 @@ func runInit(c *cli.Context) error {
 	} else if _, err := os.Lstat(file); err == nil && !c.Bool("force") {
 		return usage(fmt.Errorf("%s exists; --force replaces it, and -c names another file", file))
 	}
-	options, err := readOptions(c, &config.Config{})
+	f := &feed{c: c, config: &config.Config{}}
+	var err error
+	f.options, err = readOptions(c, f.config)
 	if err = cmp.Or(err, usage(checkPlace(file))); err != nil {
 		return err
 	}
-	source, err := findSource(c, &config.Config{}, &options)
-	if err != nil {
+	detector := &formats.Detector{}
+	if err := f.findPlainSource(detector, 0); err != nil {
 		return err
 	}
+	source, options := f.source, f.options
 	stop := showProgress(c, &options)
 	inference, findings, err := importer.Infer(c.Context, source, options)
 	if stop(); err != nil {
@@ -61,13 +65,13 @@ func runInit(c *cli.Context) error {
 		return cmp.Or(out.write(findings, nil), error(exit(exitFindings)))
 	}
 
-	starter := config.Starter{Name: feedName(file, location), Location: relativeTo(file, location), Header: source.Describe().Header, Inference: inference}
+	starter := config.Starter{Name: feedName(file, location), Location: relativeTo(file, location), Header: source.Describe().Header, Shape: detector.Shape, Inference: inference}
 	text, variables := starter.Write()
 	if err := writeFile(file, func(w io.Writer) error { _, err := w.Write(text); return err }); err != nil || c.Bool("quiet") {
 		return err
 	}
 	_, err = io.WriteString(c.App.Writer, report.Started(options.Lang, report.Start{
-		File: file, Next: nextCommand(file, starter), Variables: variables, Inference: inference, ID: starter.ID(), Findings: findings.Findings,
+		File: file, Next: nextCommand(file, starter), Variables: variables, Bridged: detector.Shape != config.Shape{}, Inference: inference, ID: starter.ID(), Findings: findings.Findings,
 	}))
 	return err
 }

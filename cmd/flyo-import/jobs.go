@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/urfave/cli/v2"
 
 	"github.com/flyo-import/flyo-import/internal/config"
@@ -35,7 +36,7 @@ func jobsCommand() *cli.Command {
 		Subcommands: []*cli.Command{
 			sub("list", "", "list the jobs, oldest first", listJobs, format()),
 			sub("show", "ID", "show a job with its attempts", showJob, format()),
-			sub("retry", "ID", "give a job a fresh set of attempts", retryJob),
+			sub("retry", "ID", "give a job, or with the ID \"failed\" every failed one, a fresh set of attempts", retryJob),
 			sub("skip", "ID", "end a pending or failed job without doing it", skipJob),
 			sub("run", "", "work until nothing is pending; exit 1 if a job fails", runJobs, slices.Concat(checkFlags(), requestFlags())...),
 		},
@@ -148,7 +149,27 @@ func showJob(c *cli.Context) error {
 	})
 }
 
+func retryFailed(c *cli.Context, q *jobs.Queue) (err error) {
+	var list []jobs.Job
+	if q != nil {
+		list, err = q.List(c.Context)
+	}
+	list = slices.DeleteFunc(list, func(job jobs.Job) bool { return job.State != jobs.Failed })
+	for _, job := range list {
+		if err == nil {
+			err = q.Retry(c.Context, job.ID)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return say(c, "%s pending again. %s\n", english.Plural(len(list), "job is", "jobs are"), howToRunJobs(c))
+}
+
 func retryJob(c *cli.Context) error {
+	if c.Args().First() == jobs.Failed {
+		return withQueue(c, true, func(q *jobs.Queue) error { return retryFailed(c, q) })
+	}
 	return withJob(c, true, func(q *jobs.Queue, id int64) error {
 		if err := q.Retry(c.Context, id); err != nil {
 			return err

@@ -20,7 +20,7 @@ Examples:
    flyo-import lint --twice --report html=fix-list.html --lang de`,
 		Flags: slices.Concat(
 			[]cli.Flag{configFlag(), switchFlag("twice", "read the source twice, to find ids and values that do not stay")},
-			outputFlags(), checkFlags(), requestFlags()),
+			outputFlags(), checkFlags(), windowFlags(), requestFlags()),
 		Action: func(c *cli.Context) error {
 			f, err := feedWithSource(c)
 			if err != nil {

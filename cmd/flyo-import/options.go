@@ -59,8 +59,12 @@ func readOptions(c *cli.Context, cfg *config.Config) (importer.Options, error) {
 	name, nameErr := cfg.Name.Get()
 	mapping, mappingErr := cfg.Mapping.Get()
 	rules, rulesErr := cfg.Rules.Get()
-	if err := cmp.Or(nameErr, mappingErr, rulesErr); err != nil {
+	files, filesErr := cfg.Files.Get()
+	if err := cmp.Or(nameErr, mappingErr, rulesErr, filesErr); err != nil {
 		return o, usage(err)
+	}
+	for _, credential := range files {
+		o.Credentials = append(o.Credentials, importer.Credential(credential))
 	}
 	o.Feed, o.Mapping, o.Severities, o.Secrets = cmp.Or(name, config.DefaultName(cfg.Path)), mapping, rules, cfg.Secrets
 

@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/report"
 	"github.com/flyo-import/flyo-import/validate"
 )
 
@@ -48,7 +49,9 @@ func showProgress(c *cli.Context, options *importer.Options) (stop func()) {
 
 func describeProgress(p importer.Progress, lang validate.Lang) string {
 	text := validate.Text{EN: "{1:page|pages}, {2:row|rows}", DE: "{1:Seite|Seiten}, {2:Zeile|Zeilen}"}
-	if p.Files > 0 {
+	if p.Waiting != "" {
+		return validate.Text{EN: "waiting for {1}", DE: "warten auf {1}"}.With(report.Printable(p.Waiting)).In(lang)
+	} else if p.Files > 0 {
 		text.EN, text.DE = text.EN+", {3:} of {4:file|files}", text.DE+", {3:} von {4:Datei|Dateien}"
 	}
 	return text.With(strconv.Itoa(p.Pages), strconv.Itoa(p.Rows), strconv.Itoa(p.FilesChecked), strconv.Itoa(p.Files)).In(lang)

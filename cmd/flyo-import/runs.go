@@ -66,15 +66,19 @@ func describeRun(run store.Run) string {
 	switch {
 	case d == nil:
 		return run.Error
-	case !d.Applied:
-		return "nothing stored"
 	}
 	parts := []string{fmt.Sprintf("%d insert, %d update, %d unchanged, %d invalid", d.Insert, d.Update, d.Unchanged, run.Rows.Invalid)}
+	if !d.Applied {
+		parts[0] = "nothing stored"
+	}
 	if d.Pruned > 0 {
 		parts = append(parts, fmt.Sprintf("%d pruned", d.Pruned))
 	}
 	if !run.Source.Complete {
 		parts = append(parts, "incomplete read")
+	}
+	if details := report.Details(*run.Source); details != "" {
+		parts = append(parts, details)
 	}
 	return strings.Join(parts, ", ")
 }

@@ -15,22 +15,61 @@ import (
 
 	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/config"
+	"github.com/flyo-import/flyo-import/internal/connect/formats"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 )
 
-// findSource chooses between SOURCE and source.url, and adds the config's credentials to the options.
-func (f *feed) findSource() (err error) {
-	f.source, err = findSource(f.c, f.config, &f.options)
+// A streamed body is never in memory, so unless a limit is given it may be as large as the flag allows.
+const maxStream = 1<<32 - 1
+
+// findSource chooses between SOURCE and the config's source.
+func (f *feed) findSource() error {
+	shape, err := f.config.Shape.Get()
+	if err != nil {
+		return usage(err)
+	}
+	if shape.Format != "" && !f.c.IsSet("max-page-size") {
+		f.options.MaxPageSize = maxStream
+	}
+	if report, err := f.config.Report.Get(); report != nil && !f.c.Args().Present() {
+		return cmp.Or(usage(err), f.orderReports(report, formats.For(shape)))
+	} else if f.c.IsSet("from") || f.c.IsSet("to") {
+		return usage(errors.New("--from and --to set the window of a source.report"))
+	} else if report != nil {
+		defer func() { f.source = asDelta{f.source} }() // a saved report is still only a window
+	}
+	return f.findPlainSource(formats.For(shape), shape.MaxPages)
+}
+
+type asDelta struct{ importer.Source }
+
+func (s asDelta) Describe() importer.Description {
+	about := s.Source.Describe()
+	about.Delta = true
+	return about
+}
+
+// findPlainSource also adds the config's credentials to the options.
+func (f *feed) findPlainSource(format importer.Format, maxPages int) (err error) {
+	switch f.source, err = locate(f.c, f.config, &f.options); source := f.source.(type) {
+	case importer.Endpoint:
+		source.Format, source.MaxPages = format, maxPages
+		f.source = source
+	case importer.Sample:
+		source.Format = format
+		f.source = source
+	}
 	return err
 }
 
-func findSource(c *cli.Context, cfg *config.Config, options *importer.Options) (importer.Source, error) {
+func locate(c *cli.Context, cfg *config.Config, options *importer.Options) (importer.Source, error) {
 	header, err := readHeaders(c)
 	if err != nil {
 		return nil, err
 	}
 	configured, urlErr := cfg.URL.Get()
 	configuredHeader, headerErr := cfg.Header.Get()
+	report, _ := cfg.Report.Get()
 	given := strings.TrimSpace(c.Args().First())
 	location := cmp.Or(given, configured.Raw)
 
@@ -43,7 +82,7 @@ func findSource(c *cli.Context, cfg *config.Config, options *importer.Options) (
 		if urlErr != nil || headerErr != nil {
 			credential = importer.Credential{}
 		}
-	case !isURL(configured.Raw):
+	case !isURL(configured.Raw) && report == nil:
 		credential, err = importer.Credential{URL: given, Header: configuredHeader}, headerErr
 	case urlErr == nil && sameOrigin(given, configured.Raw):
 		err = headerErr

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/mapping"
 	"github.com/flyo-import/flyo-import/validate"
 )
@@ -29,6 +30,12 @@ type Config struct {
 	Header   Section[http.Header]
 	Mapping  Section[mapping.Mapping] // without fields if the file has only a timezone
 	Rules    Section[map[string]validate.Severity]
+	Shape    Section[Shape]
+	Report   Section[*Report]            // this and the other pointers are nil if the file does not have them
+	Files    Section[[]httpx.Credential] // of the fields that build their URL
+	Archive  Section[*Archive]
+	Flowlyze Section[*Flowlyze]
+	DataHub  Section[*DataHub]
 	Tasks    Section[Tasks]
 	Schedule Section[Schedule] // nil if there is none
 	Secrets  []string          // the values of the variables in URLs and headers
@@ -89,12 +96,12 @@ func (c *Config) parse(text string) error {
 		return err
 	}
 	r := &reader{}
-	r.keys(root, "name", "source", "store", "timezone", "mapping", "rules", "schedule", "tasks", "services")
+	r.keys(root, "name", "source", "store", "timezone", "mapping", "rules", "schedule", "tasks", "services", "archive", "flowlyze", "datahub")
 	source := root.get("source")
 	if !source.empty() && source.kind == scalarNode {
 		r.fail(source, "expected keys; write the URL as source: {url: …}")
 	}
-	r.keys(source, "url", "headers")
+	r.keys(source, "url", "headers", "format", "rows", "next", "max_pages", "delimiter", "skip_rows", "report")
 
 	c.Name = section(c, r, func() string { return r.text(root.get("name")) })
 	c.Store = section(c, r, func() string { return c.beside(r.secret(root.get("store"))) })
@@ -106,6 +113,12 @@ func (c *Config) parse(text string) error {
 	c.Header = section(c, r, func() http.Header { return r.header(source.get("headers")) })
 	c.Mapping = section(c, r, func() mapping.Mapping { return r.mapping(root) })
 	c.Rules = section(c, r, func() map[string]validate.Severity { return r.rules(root.get("rules")) })
+	c.Shape = section(c, r, func() Shape { return r.shape(source) })
+	c.Report = section(c, r, func() *Report { return r.report(source) })
+	c.Files = section(c, r, func() []httpx.Credential { return r.fileCredentials(root) })
+	c.Archive = section(c, r, func() *Archive { return r.archive(root, c.beside) })
+	c.Flowlyze = section(c, r, func() *Flowlyze { return r.flowlyze(root.get("flowlyze")) })
+	c.DataHub = section(c, r, func() *DataHub { return r.dataHub(root.get("datahub")) })
 	c.Schedule = section(c, r, func() Schedule { return r.schedule(root) })
 	c.Tasks = section(c, r, func() Tasks { return r.tasks(root, c.beside) })
 	c.Secrets = r.secrets

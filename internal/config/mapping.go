@@ -48,7 +48,8 @@ func (r *reader) field(n *node) mapping.Field {
 		field.From = r.list(n)
 		return field
 	}
-	r.keys(n, "from", "type", "required", "default", "join", "day_first", "hash")
+	r.keys(n, "from", "type", "required", "default", "join", "day_first", "hash", "url", "headers")
+	field.URL = r.url(n.get("url")).Raw
 	field.From, field.Required, field.Hash = r.list(n.get("from")), r.flag(n.get("required")), r.flag(n.get("hash"))
 	if given := n.get("type"); !given.empty() {
 		var err error

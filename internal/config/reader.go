@@ -96,6 +96,12 @@ func (r *reader) secret(n *node) string {
 	})
 }
 
+// password is text that is kept out of all output as a whole.
+func (r *reader) password(n *node) string {
+	r.secrets = append(r.secrets, r.text(n))
+	return r.text(n)
+}
+
 func (r *reader) masked(n *node) string {
 	return r.expand(n, func(string) string { return httpx.Mask })
 }

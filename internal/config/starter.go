@@ -25,6 +25,7 @@ type Starter struct {
 	Name      string
 	Location  string      // a URL, or a path relative to the config; empty for standard input
 	Header    http.Header // only the names are written
+	Shape     Shape
 	Inference *mapping.Inference
 }
 
@@ -41,10 +42,21 @@ func (s Starter) Write() (text []byte, variables []string) {
 	}
 	fmt.Fprintf(&out, "# Inferred from %d rows. Check the id and the types, and delete the fields that you do not need.\n", s.Inference.Rows)
 	fmt.Fprintf(&out, "name: %s\n", scalar(s.Name))
-	if s.Location == "" {
-		out.WriteString("# source:\n#   url: https://api.example.com/events\n")
-	} else {
+	switch {
+	case s.Location != "":
 		fmt.Fprintf(&out, "source:\n  url: %s\n", quote(withVariables(s.Location, name)))
+	case s.Shape != Shape{}:
+		out.WriteString("source:\n  # url: https://api.example.com/events\n")
+	default:
+		out.WriteString("# source:\n#   url: https://api.example.com/events\n")
+	}
+	if s.Shape != (Shape{}) {
+		out.WriteString("  # Flyo cannot read this source directly. Import it here, and point Flyo at flyo-import serve.\n")
+	}
+	for _, key := range [][2]string{{"format", s.Shape.Format}, {"rows", s.Shape.Rows}, {"next", s.Shape.Next}} {
+		if key[1] != "" {
+			fmt.Fprintf(&out, "  %s: %s\n", key[0], scalar(literal(key[1])))
+		}
 	}
 	if len(s.Header) > 0 && s.Location != "" {
 		out.WriteString("  headers:\n")

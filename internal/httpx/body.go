@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"net/http"
 )
 
 // explained turns a body's read errors into an *Error.
@@ -56,4 +57,14 @@ func ReadAll(buf []byte, r io.Reader, size, limit int64) ([]byte, error) {
 			return buf[:0], err
 		}
 	}
+}
+
+// Limit fails with TooLarge once r has given more than limit bytes.
+func Limit(r io.Reader, limit int64) io.Reader {
+	return explained{http.MaxBytesReader(nil, io.NopCloser(r), limit), func(err error) error {
+		if is[*http.MaxBytesError](err) {
+			return &Error{Cause: TooLarge, Limit: limit}
+		}
+		return err
+	}}
 }

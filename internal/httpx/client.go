@@ -117,7 +117,7 @@ func (c *Client) hop(ctx context.Context, req Request, target *url.URL, read fun
 
 	status, start := 0, time.Now()
 	defer func() { c.log(ctx, req.method(), target, status, time.Since(start), err) }()
-	response, err := c.routes.roundTrip(c.prepare(timed, req, target))
+	response, err := c.routes.roundTrip(c.prepare(timed, req, target)) //nolint:bodyclose // drain does
 	if err != nil {
 		return nil, explain(err)
 	}

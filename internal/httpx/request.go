@@ -18,6 +18,7 @@ type Request struct {
 	Header http.Header       // follows the redirects of a GET, so there it must hold no credential
 	Body   *io.SectionReader // may be nil; each try reads it from its start
 	Scope  string            // the name of a scope to use besides those that have none
+	Bearer string            // a token for URL's origin only
 	Queued bool              // wait for one of the host's few slots; the wait is not timed
 	Raw    bool              // any status is an answer, a redirect too
 }
@@ -59,6 +60,9 @@ func (c *Client) prepare(ctx context.Context, req Request, target *url.URL) *htt
 				add(scope.URL.User, scope.Header)
 			}
 		}
+	}
+	if req.Bearer != "" && SameOrigin(req.URL, target) {
+		out.Header.Set("Authorization", "Bearer "+req.Bearer)
 	}
 	out.Host = out.Header.Get("Host")
 	// The transport unpacks gzip only when it chose the encoding itself.

@@ -1,7 +1,6 @@
 package httpx
 
 import (
-	"fmt"
 	"net"
 	"net/url"
 	"strconv"
@@ -28,18 +27,23 @@ func Resolve(base *url.URL, ref string) (*url.URL, error) {
 // encode escapes what net/url would pass on raw in a query, and what would
 // make it escape a path anew, losing the difference between / and %2F.
 func encode(ref string) string {
-	var out strings.Builder
-	inQuery := false
+	const hex = "0123456789ABCDEF"
+	out, inQuery := make([]byte, 0, 256), false
 	for _, c := range []byte(ref) {
 		inQuery = inQuery || c == '?'
-		if c == ' ' || c >= 0x80 || !inQuery && strings.IndexByte("\"<>\\^`{|}", c) >= 0 {
-			fmt.Fprintf(&out, "%%%02X", c)
+		if c == ' ' || c >= 0x80 || !inQuery && unsafeInPath[c] {
+			out = append(out, '%', hex[c>>4], hex[c&15])
 		} else {
-			out.WriteByte(c)
+			out = append(out, c)
 		}
 	}
-	return out.String()
+	if len(out) == len(ref) {
+		return ref
+	}
+	return string(out)
 }
+
+var unsafeInPath = [0x80]bool{'"': true, '<': true, '>': true, '\\': true, '^': true, '`': true, '{': true, '|': true, '}': true}
 
 func validPort(port string) bool {
 	_, err := strconv.ParseUint(port, 10, 16)

@@ -61,7 +61,7 @@ func (w *worker) Work(ctx context.Context, job *river.Job[args]) error {
 	if !known && job.Args.Attempts == 0 {
 		return nil
 	} else if !known {
-		h.Work = func(context.Context, *Attempt) (string, error) {
+		h.Attempts, h.Work = job.Args.Attempts, func(context.Context, *Attempt) (string, error) {
 			return "", errors.New("the config no longer has this task")
 		}
 	}
@@ -73,7 +73,7 @@ func (w *worker) Work(ctx context.Context, job *river.Job[args]) error {
 	if last := len(job.Errors) - 1; attempt.Number > 1 && last >= 0 {
 		attempt.LastError = job.Errors[last].Error
 	}
-	message, err := h.Work(ctx, attempt)
+	message, err := q.try(ctx, h, attempt)
 	_ = river.MetadataSet(ctx, "progress", attempt.Progress) // it fails only outside a worker
 	if err == nil {
 		_ = river.MetadataSet(ctx, "message", q.clean(message))
@@ -98,6 +98,17 @@ func (w *worker) Work(ctx context.Context, job *river.Job[args]) error {
 		return river.JobSnooze(time.Second) // it may not end without its error path
 	}
 	return err
+}
+
+func (q *Queue) try(ctx context.Context, h Handler, attempt *Attempt) (string, error) {
+	if h.Attempts == 0 {
+		lock, err := q.Lock(ctx, attempt.Name)
+		if err != nil {
+			return "", err
+		}
+		defer lock.Release()
+	}
+	return h.Work(ctx, attempt)
 }
 
 func (q *Queue) clean(text string) string {

@@ -8,8 +8,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
+
+	"github.com/flyo-import/flyo-import/internal/store"
 )
 
 // A Handler is what a job's name stands for in one feed.
@@ -57,7 +60,7 @@ type Queue struct {
 // Handle sets what jobs of that name do.
 func (q *Queue) Handle(name string, h Handler) { q.handlers[name] = h }
 
-// Added counts the jobs that Add and Wake have enqueued.
+// Added counts the jobs that Add has enqueued.
 func (q *Queue) Added() int { return int(q.added.Load()) }
 
 // Add enqueues jobs in the transaction that causes them.
@@ -93,9 +96,21 @@ func (q *Queue) Wake(ctx context.Context, tx *sql.Tx, name string) error {
 	if n, err := waiting.RowsAffected(); n > 0 || err != nil {
 		return err
 	}
-	q.added.Add(1)
 	_, err = q.engine.client.InsertTx(ctx, tx, job, options)
 	return err
+}
+
+// Lock waits until no process works the wake-up of that name. Each of its attempts holds this lock.
+func (q *Queue) Lock(ctx context.Context, name string) (*store.Lock, error) {
+	return q.engine.store.Lock(ctx, "work "+q.lane(name), true)
+}
+
+// Did is the message of a wake-up. It is empty for one that did nothing, which lists then leave out.
+func Did(verb string, n int, one, many string) string {
+	if n == 0 {
+		return ""
+	}
+	return verb + " " + english.Plural(n, one, many)
 }
 
 func (q *Queue) prepare(spec Spec) (args, *river.InsertOpts) {

@@ -3,6 +3,7 @@ package report
 import (
 	"bufio"
 	"encoding/csv"
+	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -21,15 +22,32 @@ func ExportFormats() []string { return []string{"json", "jsonl", "csv"} }
 // Export writes rows as they come, so it needs no more memory for more of them.
 // columns orders a CSV's; fields that it does not name follow.
 func Export(w io.Writer, format string, columns []string, rows Rows) error {
+	return export(w, format, mapping.SourceID, columns, rows)
+}
+
+// ExportPairs is [Export] for a table of two columns.
+func ExportPairs(w io.Writer, format string, columns [2]string, pairs [][2]string) error {
+	return export(w, format, columns[0], columns[1:], func(visit func(id, data []byte) error) error {
+		for _, pair := range pairs {
+			if err := visit([]byte(pair[0]), fmt.Appendf(nil, "{%s:%s}", jsonx.Quote(columns[1]), jsonx.Quote(pair[1]))); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// export puts each row's id first, under the name key.
+func export(w io.Writer, format, key string, columns []string, rows Rows) error {
 	out := bufio.NewWriterSize(w, 64<<10)
 	var err error
 	switch format {
 	case "csv":
-		err = exportCSV(out, columns, rows)
+		err = exportCSV(out, key, columns, rows)
 	case "jsonl":
-		err = exportJSON(out, rows, "", "\n", "\n", "")
+		err = exportJSON(out, key, rows, "", "\n", "\n", "")
 	default:
-		err = exportJSON(out, rows, "[\n", ",\n", "\n]\n", "[]\n")
+		err = exportJSON(out, key, rows, "[\n", ",\n", "\n]\n", "[]\n")
 	}
 	if err != nil {
 		return err
@@ -37,20 +55,19 @@ func Export(w io.Writer, format string, columns []string, rows Rows) error {
 	return out.Flush()
 }
 
-// AppendRow appends a stored row as one object that starts with its source_id.
-func AppendRow(dst, id, data []byte) []byte {
-	dst = jsonx.AppendQuote(append(dst, `{"`+mapping.SourceID+`":`...), id)
+func appendRow(dst []byte, key string, id, data []byte) []byte {
+	dst = jsonx.AppendQuote(append(jsonx.AppendQuote(append(dst, '{'), key), ':'), id)
 	if len(data) > len("{}") {
 		dst = append(dst, ',')
 	}
 	return append(dst, data[1:]...)
 }
 
-func exportJSON(out *bufio.Writer, rows Rows, first, between, last, none string) error {
+func exportJSON(out *bufio.Writer, key string, rows Rows, first, between, last, none string) error {
 	var row, line []byte
 	before, end := first, none
 	err := rows(func(id, data []byte) error {
-		row = AppendRow(row[:0], id, data)
+		row = appendRow(row[:0], key, id, data)
 		line = appendTamed(append(line[:0], before...), row)
 		before, end = between, last
 		_, err := out.Write(line)
@@ -62,9 +79,9 @@ func exportJSON(out *bufio.Writer, rows Rows, first, between, last, none string)
 	return err
 }
 
-func exportCSV(out io.Writer, columns []string, rows Rows) error {
+func exportCSV(out io.Writer, key string, columns []string, rows Rows) error {
 	// Rows that were kept from an earlier mapping may have other fields.
-	columns = append([]string{mapping.SourceID}, slices.DeleteFunc(slices.Clone(columns), func(name string) bool { return name == mapping.SourceID })...)
+	columns = append([]string{key}, slices.DeleteFunc(slices.Clone(columns), func(name string) bool { return name == key })...)
 	empty := true
 	err := rows(func(_, data []byte) error {
 		empty = false

@@ -11,6 +11,7 @@ import (
 type Start struct {
 	File, Next string
 	Variables  []string
+	Bridged    bool
 	Inference  *mapping.Inference
 	ID         *mapping.Candidate // nil if there is none
 	Findings   []validate.Finding // of the pages that were read
@@ -33,6 +34,10 @@ func Started(lang validate.Lang, s Start) string {
 	}
 	for _, f := range s.Findings {
 		lines = append(lines, v.severity(f)+" "+f.Code+": "+f.Message)
+	}
+	if s.Bridged {
+		lines = append(lines, v.say("Flyo cannot read this source directly. Import it here, and point Flyo at flyo-import serve.",
+			"Flyo kann diese Quelle nicht direkt lesen. Sie hier importieren und Flyo auf flyo-import serve richten."))
 	}
 	if len(s.Variables) > 0 {
 		lines = append(lines, v.say("Credentials stay out of the file. Set: {1}", "Zugangsdaten stehen nicht in der Datei. Bitte setzen: {1}", strings.Join(s.Variables, ", ")))

@@ -64,6 +64,12 @@ func (v view) verdict() string {
 	args := []string{itoa(v.Rows.Valid), itoa(v.Rows.Read), v.Source.URL, itoa(v.Source.Pages)}
 	var line string
 	switch {
+	case v.Source.Delta && v.Source.Complete && v.Rows.Read == 0:
+		return v.say("No rows came from {3} this time", "Diesmal kamen keine Zeilen von {3}", args...)
+	case (v.Source.Bridged || v.Source.Delta) && v.Rows.Read == 0:
+		return v.say("Nothing could be read from {3}", "Von {3} liess sich nichts lesen", args...)
+	case v.Source.Bridged || v.Source.Delta:
+		line = v.say("{1:} of {2:row|rows} from {3} can be imported ({4:page|pages}", "{1:} von {2:Zeile|Zeilen} von {3} lassen sich importieren ({4:Seite|Seiten}", args...)
 	case v.Rows.Read == 0:
 		return v.say("Flyo would import nothing from {3}", "Flyo würde nichts von {3} importieren", args...)
 	case v.Source.AdvertisedRows != nil && *v.Source.AdvertisedRows > v.Rows.Read:
@@ -87,6 +93,9 @@ func (v view) verdict() string {
 // notes are what a reader must know to trust the verdict.
 func (v view) notes() []string {
 	var notes []string
+	if details := Details(v.Source); details != "" {
+		notes = append(notes, Printable(details))
+	}
 	hasFiles := slices.ContainsFunc(v.Mapping.Fields, func(f importer.FieldSummary) bool { return f.Type == "file" || f.Type == "image" })
 	if hasFiles && v.Files == importer.Skip && v.Rows.Read > 0 {
 		notes = append(notes, v.say("Files and images were not requested (--files skip).", "Dateien und Bilder wurden nicht abgerufen (--files skip)."))
@@ -104,6 +113,15 @@ func (v view) notes() []string {
 		notes = append(notes, v.say("Nothing was stored.", "Nichts wurde gespeichert."))
 	}
 	return notes
+}
+
+// Details lists what a source has put on record about a read.
+func Details(source importer.SourceSummary) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(source.Details)) {
+		parts = append(parts, name+" "+source.Details[name])
+	}
+	return strings.Join(parts, ", ")
 }
 
 func (v view) severity(f validate.Finding) string {
@@ -129,6 +147,10 @@ func (v view) count(f validate.Finding) string {
 
 func (v view) where(e validate.Example) string {
 	switch {
+	case e.Line > 0 && e.Page == 1:
+		return v.say("line {1}", "Zeile {1}", itoa(e.Line))
+	case e.Line > 0:
+		return v.say("page {1}, line {2}", "Seite {1}, Zeile {2}", itoa(e.Page), itoa(e.Line))
 	case e.Row > 0:
 		return v.say("page {1}, row {2}", "Seite {1}, Zeile {2}", itoa(e.Page), itoa(e.Row))
 	case e.Page > 0:

@@ -23,6 +23,8 @@ type Server struct {
 	Token     string           // guards the feeds, if set
 	PublicURL string           // how clients reach us; if empty, by the Host that they send
 	Log       *slog.Logger
+
+	stopping <-chan struct{}
 }
 
 // A Feed is one that is served.
@@ -34,6 +36,7 @@ type Feed struct {
 
 // Serve answers until ctx ends, and then lets running requests finish for a while.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	s.stopping = ctx.Done()
 	s.Mux.HandleFunc("GET /healthz", s.health)
 	s.Mux.HandleFunc("GET /feeds/{name}", s.feed)
 	server := &http.Server{
@@ -54,6 +57,9 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	return server.Close()
 }
+
+// Stopping is closed when a request should no longer wait for anything.
+func (s *Server) Stopping() <-chan struct{} { return s.stopping }
 
 // BaseURL is where the client of a request reaches us, without a final slash.
 func (s *Server) BaseURL(r *http.Request) string {

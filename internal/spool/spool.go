@@ -9,7 +9,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 )
 
@@ -22,8 +21,7 @@ const (
 type Spool struct {
 	buffer  []byte
 	records []record
-	file    *os.File
-	named   bool    // the file could not be unlinked while open
+	file    *File
 	ends    []int64 // of the runs in the file
 }
 
@@ -67,12 +65,11 @@ func (s *Spool) sort() {
 
 func (s *Spool) spill() error {
 	if s.file == nil {
-		file, err := os.CreateTemp("", "flyo-import-*.spool")
+		file, err := NewFile()
 		if err != nil {
-			return failed(err)
+			return err
 		}
-		// Without a name it cannot be left behind, even by a kill.
-		s.file, s.named = file, os.Remove(file.Name()) != nil
+		s.file = file
 	}
 	s.sort()
 	out := bufio.NewWriterSize(s.file, 256<<10)
@@ -110,10 +107,7 @@ func (s *Spool) Each(visit func(Entry) error) error {
 // Close frees the file.
 func (s *Spool) Close() {
 	if s.file != nil {
-		_ = s.file.Close()
-		if s.named {
-			_ = os.Remove(s.file.Name())
-		}
+		s.file.Close()
 	}
 	*s = Spool{}
 }

@@ -51,7 +51,7 @@ func (f *Feed) Mapping(ctx context.Context) (*importer.MappingSummary, error) {
 }
 
 // Index implements [importer.Store].
-func (f *Feed) Index(ctx context.Context, visit func(id []byte, digest importer.Digest)) error {
+func (f *Feed) Index(ctx context.Context, visit func(id []byte, digest importer.Digest, deltaOnly bool)) error {
 	if f.q == nil {
 		return nil
 	}
@@ -59,8 +59,8 @@ func (f *Feed) Index(ctx context.Context, visit func(id []byte, digest importer.
 }
 
 // Rows implements [importer.Store].
-func (f *Feed) Rows(ctx context.Context, ids []string) (map[string]json.RawMessage, error) {
-	found := map[string]json.RawMessage{}
+func (f *Feed) Rows(ctx context.Context, ids []string) (map[string]importer.Row, error) {
+	found := map[string]importer.Row{}
 	if f.q == nil {
 		return found, nil
 	}
@@ -68,11 +68,12 @@ func (f *Feed) Rows(ctx context.Context, ids []string) (map[string]json.RawMessa
 	for i, id := range ids {
 		keys[i] = f.store.key(id)
 	}
-	query := fmt.Sprintf(`SELECT source_id, data FROM flyo_rows WHERE feed_id = %d AND %s IN ({list})`, f.ID, f.store.keyColumn())
+	query := fmt.Sprintf(`SELECT source_id, data, delta_only FROM flyo_rows WHERE feed_id = %d AND %s IN ({list})`, f.ID, f.store.keyColumn())
 	return found, f.store.Many(ctx, f.q, query, 1, keys, func(rows *sql.Rows) error {
 		var id, data []byte
-		err := rows.Scan(&id, &data)
-		found[string(f.store.readID(id))] = data
+		var deltaOnly bool
+		err := rows.Scan(&id, &data, &deltaOnly)
+		found[string(f.store.readID(id))] = importer.Row{Data: data, DeltaOnly: deltaOnly}
 		return err
 	})
 }

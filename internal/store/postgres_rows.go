@@ -51,7 +51,7 @@ func (b *pgBatch) add(ctx context.Context, w importer.Write) error {
 		b.stale = append(b.stale, key)
 	}
 	if w.Action != importer.Delete {
-		b.fresh = append(b.fresh, []any{b.feed, key, writeID(w.ID), w.Digest[:], bytes.Clone(w.Data)})
+		b.fresh = append(b.fresh, []any{b.feed, key, writeID(w.ID), w.Digest[:], bytes.Clone(w.Data), w.DeltaOnly})
 	}
 	if b.size += len(w.ID) + len(w.Data); max(len(b.stale), len(b.fresh)) < copyRows && b.size < copyBytes {
 		return nil
@@ -66,7 +66,7 @@ func (b *pgBatch) flush(ctx context.Context) error {
 		}
 	}
 	if len(b.fresh) > 0 {
-		columns := []string{"feed_id", "key", "source_id", "digest", "data"}
+		columns := []string{"feed_id", "key", "source_id", "digest", "data", "delta_only"}
 		if _, err := b.conn.CopyFrom(ctx, pgx.Identifier{"flyo_rows"}, columns, pgx.CopyFromRows(b.fresh)); err != nil {
 			return fmt.Errorf("copy rows: %w", err)
 		}
@@ -75,15 +75,16 @@ func (b *pgBatch) flush(ctx context.Context) error {
 	return nil
 }
 
-func (p *postgres) index(ctx context.Context, q Querier, feed int64, visit func([]byte, importer.Digest)) error {
+func (p *postgres) index(ctx context.Context, q Querier, feed int64, visit func([]byte, importer.Digest, bool)) error {
+	var deltaOnly bool
 	var id, stored sql.RawBytes
-	return Each(q.QueryContext(ctx, `SELECT source_id, digest FROM flyo_rows WHERE feed_id = $1`, feed))(func(rows *sql.Rows) error {
-		if err := rows.Scan(&id, &stored); err != nil {
+	return Each(q.QueryContext(ctx, `SELECT source_id, digest, delta_only FROM flyo_rows WHERE feed_id = $1`, feed))(func(rows *sql.Rows) error {
+		if err := rows.Scan(&id, &stored, &deltaOnly); err != nil {
 			return err
 		}
 		var digest importer.Digest
 		copy(digest[:], stored)
-		visit(p.readID(id), digest)
+		visit(p.readID(id), digest, deltaOnly)
 		return nil
 	})
 }

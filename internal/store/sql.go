@@ -120,3 +120,22 @@ func (s *Store) Many(ctx context.Context, q Querier, statement string, width int
 	}
 	return nil
 }
+
+// One fails unless a statement changed a row. It stops a transaction whose work another process has done first.
+func One(result sql.Result, err error) error {
+	if err != nil {
+		return err
+	}
+	if n, err := result.RowsAffected(); n > 0 || err != nil {
+		return err
+	}
+	return errors.New("another process has done this already")
+}
+
+// Query visits the rows of a query that has the feed's key as $1. A feed that is not there has none.
+func (f *Feed) Query(ctx context.Context, query string, visit func(*sql.Rows) error) error {
+	if f.q == nil {
+		return nil
+	}
+	return f.store.failed(Each(f.q.QueryContext(ctx, query, f.ID))(visit))
+}

@@ -38,18 +38,20 @@ func (*sqlite) loading(ctx context.Context, db *sql.DB, conn *sql.Conn, writes i
 func (*sqlite) write(ctx context.Context, _ *sql.Conn, tx *sql.Tx, feed int64, changes *importer.Changeset) error {
 	// A context that can end costs a goroutine for each statement. The transaction watches it anyway.
 	ctx = context.WithoutCancel(ctx)
-	const into, values = ` INTO flyo_rows (feed_id, source_id, digest, data) VALUES `, `(%d, CAST(? AS TEXT), ?, CAST(? AS TEXT))`
+	const into, values = ` INTO flyo_rows (feed_id, source_id, digest, data, delta_only) VALUES `, `(%d, CAST(? AS TEXT), ?, CAST(? AS TEXT), ?)`
 	batches := map[importer.Action]*sqliteBatch{
 		// A statement that may be undone alone copies every page that it changes to a journal. OR FAIL cannot be.
 		importer.Insert: {head: `INSERT OR FAIL` + into, row: fmt.Sprintf(values, feed)},
 		importer.Update: {head: `INSERT OR REPLACE` + into, row: fmt.Sprintf(values, feed)},
 		importer.Delete: {head: fmt.Sprintf(`DELETE FROM flyo_rows WHERE feed_id = %d AND source_id IN (`, feed), row: `CAST(? AS TEXT)`, tail: `)`},
 	}
+	batches[importer.Unchanged] = batches[importer.Update]
 	err := changes.Each(func(w importer.Write) error {
 		b := batches[w.Action]
 		if b.bind(w.ID); w.Action != importer.Delete {
 			b.bind(w.Digest[:])
 			b.bind(w.Data)
+			b.args = append(b.args, w.DeltaOnly)
 		}
 		if b.rows++; b.rows < batchRows && len(b.bytes) < batchBytes {
 			return nil
@@ -95,21 +97,21 @@ func (b *sqliteBatch) flush(ctx context.Context, tx *sql.Tx) (err error) {
 
 // index has SQLite join thousands of rows into one, since a row costs more in
 // the driver than in the database. No UTF-8 text has the byte FF.
-func (*sqlite) index(ctx context.Context, q Querier, feed int64, visit func([]byte, importer.Digest)) error {
+func (*sqlite) index(ctx context.Context, q Querier, feed int64, visit func([]byte, importer.Digest, bool)) error {
 	const size = len(importer.Digest{})
 	for after := ""; ; {
-		var ids, digests []byte
-		if err := q.QueryRowContext(ctx, `SELECT CAST(group_concat(source_id, x'ff') AS BLOB), CAST(group_concat(digest, '') AS BLOB)
-			FROM (SELECT source_id, digest FROM flyo_rows WHERE feed_id = $1 AND source_id > $2 ORDER BY source_id LIMIT 8192)`,
-			feed, after).Scan(&ids, &digests); err != nil || len(ids) == 0 {
+		var ids, digests, flags []byte
+		if err := q.QueryRowContext(ctx, `SELECT CAST(group_concat(source_id, x'ff') AS BLOB), CAST(group_concat(digest, '') AS BLOB), group_concat(delta_only <> 0, '')
+			FROM (SELECT source_id, digest, delta_only FROM flyo_rows WHERE feed_id = $1 AND source_id > $2 ORDER BY source_id LIMIT 8192)`,
+			feed, after).Scan(&ids, &digests, &flags); err != nil || len(ids) == 0 {
 			return err
 		}
 		if len(digests) != size*(bytes.Count(ids, []byte{0xff})+1) {
 			return errors.New("flyo_rows is damaged: a digest does not have 16 bytes")
 		}
 		for id := range bytes.SplitSeq(ids, []byte{0xff}) {
-			visit(id, importer.Digest(digests))
-			digests = digests[size:]
+			visit(id, importer.Digest(digests), flags[0] == '1')
+			digests, flags = digests[size:], flags[1:]
 		}
 		after = string(ids[bytes.LastIndexByte(ids, 0xff)+1:])
 	}

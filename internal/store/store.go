@@ -43,7 +43,7 @@ type backend interface {
 	resume(ctx context.Context, db *sql.DB)
 	// lock takes a lock that ends with the process, or with conn. Unless it may wait, it fails with ErrLocked.
 	lock(ctx context.Context, conn *sql.Conn, name string, wait bool) (unlock func(), err error)
-	index(ctx context.Context, q Querier, feed int64, visit func(id []byte, digest importer.Digest)) error
+	index(ctx context.Context, q Querier, feed int64, visit func(id []byte, digest importer.Digest, deltaOnly bool)) error
 	// loading may ready conn for a transaction of that many writes, until done is called.
 	loading(ctx context.Context, db *sql.DB, conn *sql.Conn, writes int) (done func())
 	write(ctx context.Context, conn *sql.Conn, tx *sql.Tx, feed int64, changes *importer.Changeset) error

@@ -89,8 +89,8 @@ func TestAStoreDoesWhatTheMemoryStoreDoes(t *testing.T) {
 			require.NoError(t, err)
 			require.Equal(t, want, load(t, location, "events", body))
 			var rows []string
-			for _, id := range slices.Sorted(maps.Keys(model.Data)) {
-				rows = append(rows, id+" "+string(model.Data[id]))
+			for _, id := range slices.Sorted(maps.Keys(model.Stored)) {
+				rows = append(rows, id+" "+string(model.Stored[id].Data))
 			}
 			require.True(t, slices.Equal(rows, look(t, location, "events").rows))
 		}
@@ -141,7 +141,7 @@ func TestAViewDoesNotSeeALaterImport(t *testing.T) {
 		require.NoError(t, opened(t, location).View(t.Context(), "events", func(f *Feed) error {
 			load(t, location, "events", Rows("a=New"))
 			rows, err := f.Rows(t.Context(), []string{"a"})
-			assert.JSONEq(t, `{"title":"Old"}`, string(rows["a"]))
+			assert.JSONEq(t, `{"title":"Old"}`, string(rows["a"].Data))
 			return err
 		}))
 	})

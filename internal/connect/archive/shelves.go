@@ -1,0 +1,93 @@
+package archive
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"mime/multipart"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/flyo-import/flyo-import/internal/config"
+	"github.com/flyo-import/flyo-import/internal/httpx"
+	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/internal/spool"
+)
+
+// In a folder a file's id is its name.
+type folder string
+
+func (f folder) put(_ context.Context, name string, file *io.SectionReader) (string, error) {
+	if err := os.MkdirAll(string(f), 0o777); err != nil {
+		return "", err
+	}
+	// The next attempt writes over what a crash leaves under this name.
+	partial := filepath.Join(string(f), "."+name+".part")
+	out, err := os.Create(partial)
+	if err != nil {
+		return "", err
+	}
+	_, err = io.Copy(out, file)
+	if err = errors.Join(err, out.Sync(), out.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(partial))
+	}
+	return name, os.Rename(partial, filepath.Join(string(f), name))
+}
+
+type alfresco struct {
+	client *httpx.Client
+	node   string // the folder's URL
+}
+
+func newAlfresco(c *config.Archive, network httpx.Config) alfresco {
+	network.Trust(c.Alfresco)
+	return alfresco{httpx.New(network), strings.TrimSuffix(c.Alfresco.URL, "/") + "/nodes/" + httpx.Escape(c.Folder)}
+}
+
+func (a alfresco) put(ctx context.Context, name string, file *io.SectionReader) (string, error) {
+	// The form is on disk too, so that its length is known and it can be sent again.
+	body, err := spool.NewFile()
+	if err != nil {
+		return "", err
+	}
+	defer body.Close()
+	form := multipart.NewWriter(body)
+	if err := form.WriteField("name", name); err != nil {
+		return "", err
+	}
+	part, err := form.CreateFormFile("filedata", name)
+	if err == nil {
+		_, err = io.Copy(part, file)
+	}
+	if err = errors.Join(err, form.Close()); err != nil {
+		return "", err
+	}
+	size, err := body.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return "", err
+	}
+	id, err := a.call(ctx, "/children", httpx.Request{
+		Method: http.MethodPost, Header: http.Header{"Content-Type": {form.FormDataContentType()}}, Body: io.NewSectionReader(body, 0, size),
+	})
+	if httpx.StatusOf(err) == http.StatusConflict { // an earlier upload worked, and its answer was lost
+		return a.call(ctx, "?relativePath="+httpx.Escape(name), httpx.Request{})
+	}
+	return id, err
+}
+
+func (a alfresco) call(ctx context.Context, path string, request httpx.Request) (id string, err error) {
+	if request.URL, err = httpx.Parse(a.node + path); err != nil {
+		return "", err
+	}
+	reply, err := a.client.Call(ctx, request)
+	if err != nil {
+		return "", err
+	}
+	if value := jsonx.At(reply.Body, "entry.id"); jsonx.Valid(reply.Body) && bytes.HasPrefix(value, []byte(`"`)) && len(value) > len(`""`) {
+		return jsonx.String(value), nil
+	}
+	return "", errors.New("the answer has no entry.id; is this the URL of Alfresco's API?")
+}

@@ -1,0 +1,40 @@
+package datahub
+
+import (
+	"context"
+	"time"
+
+	"github.com/flyo-import/flyo-import/internal/config"
+	"github.com/flyo-import/flyo-import/internal/connect/push"
+	"github.com/flyo-import/flyo-import/internal/jobs"
+	"github.com/flyo-import/flyo-import/internal/store"
+)
+
+const (
+	origin     = "datahub"
+	outboxJob  = "flyo:datahub-outbox"
+	inboxJob   = "flyo:datahub-inbox"
+	messageJob = "flyo:datahub-message"
+)
+
+// An Adapter is one feed's side of an exchange.
+type Adapter struct {
+	exchange *Exchange
+	config   *config.DataHub
+	target   push.Target
+	store    *store.Store
+	queue    *jobs.Queue
+	feed     int64
+	swept    time.Time
+}
+
+// Add gives a feed's queue its handlers, and returns the hook that fills the outbox.
+func (x *Exchange) Add(ctx context.Context, c *config.DataHub, target push.Target, queue *jobs.Queue) (hook store.Hook, err error) {
+	a := &Adapter{exchange: x, config: c, target: target, store: target.Store, queue: queue}
+	x.adapters = append(x.adapters, a)
+	queue.Handle(outboxJob, jobs.Handler{Work: a.sendAll, Delay: c.RetryDelay, ServeOnly: true})
+	queue.Handle(inboxJob, jobs.Handler{Work: a.applyAll, Delay: min(c.RetryDelay, 2*time.Second)})
+	queue.Handle(messageJob, jobs.Handler{Work: a.tryAgain, Delay: c.RetryDelay, Attempts: c.Attempts})
+	a.feed, err = a.store.FeedID(ctx, target.Options.Feed)
+	return store.Hook{During: a.fillOutbox}, err
+}

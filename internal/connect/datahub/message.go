@@ -1,0 +1,103 @@
+package datahub
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flyo-import/flyo-import/internal/connect/push"
+	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/mapping"
+)
+
+// PostgreSQL's indexes take no longer keys.
+const maxID = 1000
+
+// A message is one of the inbox that is not done.
+type message struct {
+	id      int64
+	body    []byte
+	failure string // why it could not be applied the last time
+
+	// What resolve found.
+	envelope
+	row     push.Row
+	names   []pair // all that its record may be known by
+	problem string
+}
+
+// resolve works out which record a message is about, as things stand now.
+func (a *Adapter) resolve(ctx context.Context, m *message, mapper *mapping.Mapper) error {
+	m.envelope, m.names, m.problem = envelope{}, nil, ""
+	err := json.Unmarshal(m.body, &m.envelope)
+	m.Body.IDs = slices.DeleteFunc(m.Body.IDs, func(p pair) bool { return p.ID == "" })
+	m.row = push.Row{JSON: m.Body.Data}
+	if m.row.Delete = strings.EqualFold(string(m.Type), "delete"); m.row.Delete || m.Body.Data == nil {
+		m.row.JSON = []byte("{}")
+	}
+	switch {
+	case err != nil:
+		m.problem = "it is not an envelope: " + err.Error()
+	case m.ID == "":
+		m.problem = "it has no Id"
+	case string(m.ClassID) != a.config.Class:
+		m.problem = fmt.Sprintf("no feed here has the class %q", m.ClassID)
+		return nil // and it is about no record of this one
+	case !m.row.Delete && !strings.EqualFold(string(m.Type), "upsert"):
+		m.problem = fmt.Sprintf("its Type is %q, and not upsert or delete", m.Type)
+	case !m.row.Delete && (m.Body.Data == nil || string(m.Body.Data) == jsonx.Null):
+		m.problem = "it has no Body.Data"
+	}
+
+	var records []string
+	for _, p := range m.Body.IDs {
+		if m.names = append(m.names, p); unfit(string(p.System + p.ID)) {
+			m.problem = "a pair in Ids is over 1,000 bytes long, or has a NUL"
+		} else if id, err := a.find(ctx, p); err != nil {
+			return err
+		} else if id != "" && !slices.Contains(records, id) {
+			records = append(records, id)
+		}
+	}
+	if len(records) == 0 {
+		records = mappedID(mapper, m.Body.Data)
+	}
+	for _, id := range records {
+		m.row.ID, m.names = id, append(m.names, pair{text(a.config.System), text(id)})
+	}
+	if len(records) > 1 {
+		m.problem = fmt.Sprintf("its Ids name different records: %q", records)
+	} else if unfit(m.row.ID) {
+		m.problem = "its source_id is over 1,000 bytes long, or has a NUL"
+	}
+	return nil
+}
+
+func unfit(id string) bool { return len(id) > maxID || strings.ContainsRune(id, 0) }
+
+// mappedID returns the source_id that the mapping gives a row, if it gives one.
+func mappedID(mapper *mapping.Mapper, data []byte) (ids []string) {
+	if page, ok := mapper.Scan(slices.Concat([]byte("["), data, []byte("]"))); ok {
+		for _, record := range mapper.Records(page) {
+			if len(record.ID) > 0 {
+				ids = append(ids, string(record.ID))
+			}
+		}
+	}
+	return ids
+}
+
+// A nameSet stands for some records.
+type nameSet map[pair]bool
+
+func (s nameSet) has(m *message) bool {
+	return slices.ContainsFunc(m.names, func(name pair) bool { return s[name] })
+}
+
+func (s nameSet) add(m *message) {
+	for _, name := range m.names {
+		s[name] = true
+	}
+}

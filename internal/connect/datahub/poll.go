@@ -1,0 +1,97 @@
+package datahub
+
+import (
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/flyo-import/flyo-import/internal/httpx"
+	"github.com/flyo-import/flyo-import/internal/store"
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+// Poll receives until ctx ends or the exchange stops. Of several processes one
+// polls and the others stand by, so that messages enter the inbox in the hub's order.
+func (x *Exchange) Poll(ctx context.Context) {
+	for !x.stopped.Load() {
+		err := x.pollLocked(ctx)
+		if ctx.Err() == nil && err != nil && !errors.Is(err, store.ErrLocked) && !errors.Is(err, errStopped) {
+			x.log.Warn("cannot receive from DataHUB", "error", x.client.Redact(err.Error()))
+		}
+		if !sleep(ctx, x.config.Poll) {
+			return
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
+
+func (x *Exchange) pollLocked(ctx context.Context) error {
+	lock, err := x.adapters[0].store.Lock(ctx, "poll "+x.config.Hub.URL+" "+x.config.System, false)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	for lock.Held(ctx) {
+		reply, err := x.call(ctx, http.MethodGet, x.config.Paths.Receive, nil)
+		switch {
+		case timedOut(err): // a long poll with nothing to say
+		case err != nil:
+			return err
+		case reply.Status != http.StatusNoContent && len(reply.Body) > 0:
+			if err := x.receive(ctx, reply); err != nil {
+				return err
+			}
+		case !sleep(ctx, x.config.Poll):
+			return nil
+		}
+	}
+	return errors.New("the store's lock was lost")
+}
+
+// receive commits a message and only then acknowledges it. One that cannot be
+// read is kept too, and fails as a job: refusing it would block all behind it.
+func (x *Exchange) receive(ctx context.Context, reply httpx.Reply) error {
+	var e envelope
+	body, _, _ := validate.BOM(reply.Body)
+	_ = json.Unmarshal(body, &e)
+	a, key := x.adapters[0], sha256.Sum256([]byte(e.ID))
+	if e.ID == "" {
+		key = sha256.Sum256(body)
+	}
+	for _, other := range x.adapters {
+		if other.config.Class == string(e.ClassID) {
+			a = other
+		}
+	}
+	delivery := reply.Header.Get(x.config.DeliveryHeader)
+	if delivery == "" {
+		return fmt.Errorf("the answer has no header %s; datahub.delivery_header names it", x.config.DeliveryHeader)
+	}
+	if err := a.store.Transact(ctx, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, `INSERT INTO flyo_inbox (feed_id, message_hash, received_at, envelope) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+			a.feed, fmt.Sprintf("%x", key[:16]), store.Stamp(time.Now()), body); err != nil {
+			return err
+		}
+		return a.queue.Wake(ctx, tx, inboxJob)
+	}); err != nil {
+		return err
+	}
+	if _, err := x.call(ctx, http.MethodPost, strings.ReplaceAll(x.config.Paths.Ack, "{delivery}", httpx.Escape(delivery)), nil); err != nil {
+		return fmt.Errorf("cannot acknowledge a message, so it will come again: %w", err)
+	}
+	return nil
+}

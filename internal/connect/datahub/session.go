@@ -1,0 +1,113 @@
+// Package datahub exchanges a feed's records with a DataHUB, through an outbox and an inbox in the store.
+package datahub
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/flyo-import/flyo-import/internal/config"
+	"github.com/flyo-import/flyo-import/internal/httpx"
+	"github.com/flyo-import/flyo-import/internal/jsonx"
+)
+
+var errStopped = errors.New("stopped: DataHUB refused the authorization (401); check the login, and restart serve")
+
+// An Exchange is one login at one hub. Its feeds share it, since the hub has one line of messages for a system.
+type Exchange struct {
+	config   *config.DataHub
+	client   *httpx.Client
+	log      *slog.Logger
+	adapters []*Adapter
+
+	mu               sync.Mutex // held while tokens are fetched
+	tokens           tokens
+	stopped, failing atomic.Bool
+}
+
+type tokens struct {
+	Access  string `json:"accessToken,omitempty"`
+	Refresh string `json:"refreshToken"`
+}
+
+// NewExchange makes no request yet.
+func NewExchange(c *config.DataHub, network httpx.Config, log *slog.Logger) *Exchange {
+	network.Trust(c.Hub)
+	return &Exchange{config: c, client: httpx.New(network), log: log.With("datahub", c.System)}
+}
+
+// Health is a line for /healthz.
+func (x *Exchange) Health() string {
+	switch {
+	case x.stopped.Load():
+		return errStopped.Error()
+	case x.failing.Load():
+		return "failing: the last call did not work, and is being tried again"
+	}
+	return "ok"
+}
+
+// call makes one request of the transport API. After a 401 it refreshes the token and repeats it.
+func (x *Exchange) call(ctx context.Context, method, path string, body []byte) (reply httpx.Reply, err error) {
+	defer func() { x.failing.Store(err != nil && !timedOut(err)) }()
+	var token string
+	for range 2 {
+		if token, err = x.token(ctx, token); err != nil {
+			return reply, err
+		}
+		if reply, err = x.send(ctx, method, path, body, token); httpx.StatusOf(err) != http.StatusUnauthorized {
+			break
+		}
+	}
+	return reply, err
+}
+
+func (x *Exchange) send(ctx context.Context, method, path string, body []byte, token string) (httpx.Reply, error) {
+	target, err := httpx.Parse(strings.TrimSuffix(x.config.Hub.URL, "/") + "/" + strings.TrimPrefix(path, "/"))
+	if err != nil {
+		return httpx.Reply{}, err
+	}
+	request := httpx.JSON(method, target, body)
+	request.Bearer = token
+	return x.client.Call(ctx, request)
+}
+
+// token returns an access token other than the refused one. Of two callers with one refusal, only the first refreshes.
+func (x *Exchange) token(ctx context.Context, refused string) (string, error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.stopped.Load() {
+		return "", errStopped
+	} else if x.tokens.Access != refused {
+		return x.tokens.Access, nil
+	}
+	step, path, body := "refresh", x.config.Paths.Refresh, fmt.Appendf(nil, `{"refreshToken":%s}`, jsonx.Quote(x.tokens.Refresh))
+	if refused == "" {
+		step, path, body = "login", x.config.Paths.Login, fmt.Appendf(nil, `{"login":%s,"password":%s}`, jsonx.Quote(x.config.Login), jsonx.Quote(x.config.Password))
+	}
+	reply, err := x.send(ctx, http.MethodPost, path, body, "")
+	fresh := tokens{Refresh: x.tokens.Refresh}
+	switch {
+	case httpx.StatusOf(err) == http.StatusUnauthorized:
+		x.stopped.Store(true)
+		x.log.Error("the DataHUB exchange is "+errStopped.Error(), "step", step)
+		return "", errStopped
+	case err != nil:
+		return "", fmt.Errorf("%s: %s", step, err.Error()) // not the call's own status or timeout
+	case json.Unmarshal(reply.Body, &fresh) != nil || fresh.Access == "":
+		return "", fmt.Errorf("%s: the answer has no accessToken", step)
+	}
+	x.tokens = fresh
+	return fresh.Access, nil
+}
+
+func timedOut(err error) bool {
+	failure, ok := errors.AsType[*httpx.Error](err)
+	return ok && failure.Cause == httpx.Timeout
+}

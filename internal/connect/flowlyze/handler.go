@@ -1,0 +1,158 @@
+// Package flowlyze makes a feed a Custom Adapter of the Flowlyze integration platform.
+//
+// Every batch is stored before it is answered, and batches are applied in the
+// order that they came. A synchronous call only waits for its own.
+package flowlyze
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/flyo-import/flyo-import/internal/server"
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+const maxBody = 32 << 20
+
+// Flowlyze gives up after 30 seconds.
+const syncLimit = 25 * time.Second
+
+// A Directory is the adapters of one server.
+type Directory struct {
+	server   *server.Server
+	adapters map[string]*Adapter
+}
+
+// NewDirectory adds the manifest and the handlers' route to a server.
+func NewDirectory(s *server.Server) *Directory {
+	d := &Directory{s, map[string]*Adapter{}}
+	s.Mux.HandleFunc("GET /.well-known/system-integrator.json", d.manifest)
+	s.Mux.HandleFunc("POST /system-integrator/{name}", d.handle)
+	return d
+}
+
+func (d *Directory) manifest(w http.ResponseWriter, r *http.Request) {
+	handlers := map[string]string{}
+	for name := range d.adapters {
+		handlers[name] = d.server.BaseURL(r) + "/system-integrator/" + url.PathEscape(name)
+	}
+	server.JSON(w, http.StatusOK, struct {
+		Version  int               `json:"version"`
+		Handlers map[string]string `json:"handlers"`
+	}{1, handlers})
+}
+
+// Neither meta is read: they may hold credentials.
+type payload struct {
+	RequestID string    `json:"requestId"`
+	Messages  []message `json:"messages"`
+}
+
+type message struct {
+	ID   string          `json:"msgId"`
+	Msg  json.RawMessage `json:"msg"`
+	Skip bool            `json:"skip,omitempty"`
+}
+
+type request struct {
+	Action  string   `json:"action"`
+	Payload *payload `json:"payload"`
+	payload          // Flowlyze's own template also takes them without the wrapper
+}
+
+// parse returns why a body is malformed without quoting any of it.
+func parse(body []byte) (action string, p *payload, why string) {
+	var r request
+	body, _, _ = validate.BOM(body)
+	err := json.Unmarshal(body, &r)
+	action, p = cmp.Or(r.Action, "execute"), cmp.Or(r.Payload, &r.payload)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return "", nil, cmp.Or(wrong.Field, "the body") + " has the wrong type"
+	}
+	switch {
+	case err != nil:
+		why = "the body is not valid JSON"
+	case action != "execute" && action != "progress":
+		why = `action must be "execute" or "progress"`
+	case p.RequestID == "":
+		why = "payload.requestId is missing"
+	case action == "execute" && p.Messages == nil:
+		why = "payload.messages is missing"
+	case action == "execute" && slices.ContainsFunc(p.Messages, func(m message) bool { return m.ID == "" }):
+		why = "a message has no msgId"
+	}
+	return action, p, why
+}
+
+type reply struct {
+	RequestID string          `json:"requestId"`
+	IsAsync   bool            `json:"isAsync"`
+	Messages  json.RawMessage `json:"messages"`
+}
+
+func (d *Directory) handle(w http.ResponseWriter, r *http.Request) {
+	deadline, a := time.Now().Add(syncLimit), d.adapters[r.PathValue("name")]
+	if a == nil {
+		server.Refuse(w, http.StatusNotFound, "there is no such handler")
+		return
+	} else if !server.SameSecret(r.Header.Get("X-Api-Key"), a.config.APIKey) {
+		server.Refuse(w, http.StatusUnauthorized, "send the key in x-api-key")
+		return
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if large := (*http.MaxBytesError)(nil); errors.As(err, &large) {
+		server.Refuse(w, http.StatusRequestEntityTooLarge, "a batch may have 32 MiB at most")
+		return
+	}
+	action, p, why := parse(body)
+	if why != "" {
+		server.Refuse(w, http.StatusBadRequest, why)
+		return
+	}
+
+	answer := reply{RequestID: p.RequestID, IsAsync: true}
+	if action == "progress" {
+		answer.Messages, err = a.progress(r.Context(), p.RequestID)
+	} else {
+		err = d.execute(r.Context(), a, p, deadline, &answer)
+	}
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		server.Refuse(w, http.StatusNotFound, "there is no such request, or it is over 30 days old")
+	case err != nil:
+		d.server.StoreDown(w, r, err)
+	default:
+		server.JSON(w, http.StatusOK, answer)
+	}
+}
+
+func (d *Directory) execute(ctx context.Context, a *Adapter, p *payload, deadline time.Time, answer *reply) error {
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	id, waiting, err := a.accept(ctx, p)
+	if answer.Messages = waiting; err != nil || a.config.Async {
+		return err
+	}
+	// The batch is safe now. Whatever ends the wait, Flowlyze can ask for its progress.
+	for pause := 2 * time.Millisecond; ; pause = min(pause+pause/4, 100*time.Millisecond) {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-d.server.Stopping():
+			return nil
+		case <-time.After(pause):
+		}
+		if results := a.finished(ctx, id); results != nil {
+			answer.Messages, answer.IsAsync = results, false
+			return nil
+		}
+	}
+}

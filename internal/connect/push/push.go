@@ -1,0 +1,80 @@
+// Package push takes rows that were handed to us through the pipeline, as a delta.
+package push
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+
+	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/store"
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+// A Row is any bytes that should be a source row.
+type Row struct {
+	JSON []byte
+	importer.Note
+}
+
+// A Target is the feed that takes the rows.
+type Target struct {
+	Store   *store.Store
+	Options importer.Options
+	Hooks   *[]store.Hook // those of the feed, whichever are attached after this one is made
+}
+
+// Apply stores the valid rows. record gets the outcome of each row in the same
+// transaction, so a connector's own books can never disagree with the feed.
+func (t Target) Apply(ctx context.Context, by string, rows []Row, record func(*sql.Tx, []importer.Outcome) error) error {
+	s := &source{by: by, rows: rows, settings: t.Options.Settings, outcomes: make([]importer.Outcome, len(rows))}
+	if len(rows) == 0 {
+		return t.Store.Transact(ctx, func(tx *sql.Tx) error { return record(tx, nil) })
+	}
+	options := t.Options
+	options.AllOrNothing = false // each row has a sender who waits for its own answer
+	// Ours is the last, so that the others see the connector's tables as they were.
+	hooks := append(slices.Clone(*t.Hooks), store.Hook{During: func(_ context.Context, tx *sql.Tx, _ *store.Commit) error { return record(tx, s.outcomes) }})
+	report, err := t.Store.Import(ctx, store.Import{Feed: options.Feed, PushedBy: by, Hooks: hooks}, func(w *store.Writer) (*importer.Report, error) {
+		return importer.Import(ctx, s, w, options)
+	})
+	if err == nil && !report.Diff.Applied {
+		return errors.New("the rows were not taken: " + report.Findings[0].Message)
+	}
+	return err
+}
+
+type source struct {
+	by       string
+	rows     []Row
+	settings validate.Settings
+	taken    []int // the index in rows of each row of the page
+	outcomes []importer.Outcome
+}
+
+func (s *source) Describe() importer.Description {
+	return importer.Description{Location: s.by, Delta: true, Settled: func(o importer.Outcome) { s.outcomes[s.taken[o.Row-1]] = o }}
+}
+
+// Read leaves out what is no object, since one bad row would lose the page for all.
+func (s *source) Read(_ context.Context, in *importer.Intake) (importer.Stop, error) {
+	words, err := validate.NewCollector(s.settings, func(text string) string { return text })
+	if err != nil {
+		return "", err
+	}
+	page := importer.Page{Number: 1, Body: []byte("[")}
+	for i, row := range s.rows {
+		if p, wrong := validate.Row(row.JSON, 1); wrong {
+			in.Warn(p, page)
+			s.outcomes[i].Findings = []validate.Finding{words.Word(&p, &validate.Place{})}
+			continue
+		} else if len(s.taken) > 0 {
+			page.Body = append(page.Body, ',')
+		}
+		page.Body, page.Notes, s.taken = append(page.Body, row.JSON...), append(page.Notes, row.Note), append(s.taken, i)
+	}
+	page.Body = append(page.Body, ']')
+	_, _, err = in.Take(page)
+	return importer.StopLastPage, err
+}
