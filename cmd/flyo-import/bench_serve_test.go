@@ -3,14 +3,24 @@
 package main
 
 import (
+	"cmp"
+	"encoding/csv"
 	"fmt"
+	"math/rand/v2"
+	"os"
 	"os/exec"
 	"regexp"
 	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/flyo-import/flyo-import/internal/jsonx"
 	. "github.com/flyo-import/flyo-import/internal/testenv"
 )
 
@@ -50,4 +60,73 @@ func BenchmarkServeFeed(b *testing.B) {
 		require.NoError(b, err)
 		b.ReportMetric(peak/1024, "peak-MiB")
 	})
+}
+
+// benchBatch changes 1,000 rows, and differs from every other batch.
+func benchBatch(seed uint64) string {
+	random, rows := rand.New(rand.NewPCG(seed, 2)), make([]string, 1000)
+	for i := range rows {
+		rows[i] = benchRow(random, random.IntN(*benchRows), false)
+	}
+	return execute(fmt.Sprint("r", seed), rows...)
+}
+
+func BenchmarkFlowlyze(b *testing.B) {
+	eachStore(b, func(b *testing.B, location string) {
+		p, url := newProject(b, location, benchMapping+"flowlyze: {api_key: the-api-key}"), benchFeed(b, 100, false, 0)
+		s := p.serve("--files=skip")
+		var seed, slowest atomic.Int64
+		send := func() {
+			body := benchBatch(uint64(seed.Add(1)))
+			start := time.Now()
+			a := call(s.url+"/system-integrator/events", body, apiKey)
+			slowest.Store(max(slowest.Load(), time.Since(start).Milliseconds()))
+			assert.Equal(b, 1000, strings.Count(a.body, `"success"`))
+		}
+		b.Run("8-beside-an-import", func(b *testing.B) {
+			for b.Loop() {
+				importing, done := p.start("import", url, "--files=skip"), atomic.Bool{}
+				var senders sync.WaitGroup
+				for range 8 {
+					senders.Go(func() {
+						for !done.Load() {
+							send()
+						}
+					})
+				}
+				assert.Zero(b, importing.wait())
+				done.Store(true)
+				senders.Wait()
+			}
+			b.ReportMetric(float64(slowest.Swap(0)), "slowest-ms")
+		})
+		b.Run("alone", func(b *testing.B) {
+			for b.Loop() {
+				send()
+			}
+			b.ReportMetric(float64(slowest.Load()), "slowest-ms")
+		})
+	})
+}
+
+func BenchmarkCSV(b *testing.B) {
+	path, random := b.TempDir()+"/events.csv", rand.New(rand.NewPCG(1, 1))
+	file, err := os.Create(path)
+	require.NoError(b, err)
+	table := csv.NewWriter(file)
+	columns := []string{"id", "title", "text", "day", "starts_at", "venue.name", "image"}
+	require.NoError(b, table.Write(columns))
+	for n := range *benchRows {
+		row, cells := []byte(benchRow(random, n, false)), make([]string, len(columns))
+		for i, column := range columns {
+			cells[i] = jsonx.String(jsonx.At(row, column))
+		}
+		require.NoError(b, table.Write(cells))
+	}
+	table.Flush()
+	require.NoError(b, cmp.Or(table.Error(), file.Close()))
+	var p *project
+	config := "source: {format: csv}\n" + strings.Replace(benchMapping, "venue.name", `'venue\.name'`, 1)
+	measure(b, "first-import", func() *exec.Cmd { p = newProject(b, "", config); return p.command("import", path, "--files=skip").Cmd })
+	measure(b, "unchanged-import", func() *exec.Cmd { return p.command("import", path, "--files=skip").Cmd })
 }

@@ -46,15 +46,6 @@ func (p *project) storedVersion() int {
 	return n
 }
 
-func (p *project) files() (names []string) {
-	entries, err := os.ReadDir(p.dir)
-	require.NoError(p.t, err)
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
-	return names
-}
-
 func TestAKilledImportLeavesTheStateBeforeOrAfter(t *testing.T) {
 	t.Parallel()
 	EachStore(t, func(t *testing.T, location string) {

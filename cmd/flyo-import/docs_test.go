@@ -173,3 +173,8 @@ func TestTheTasksOfTheDocsWork(t *testing.T) {
 	assert.Equal(t, []string{"notify succeeded | 1 Sent", "crm succeeded | 1"}, p.history())
 	assert.Contains(t, api.Hits("/api/events/b")[0].Body, `"new":"Title b"`)
 }
+
+func TestTheReadmeShowsRealOutput(t *testing.T) {
+	shown := regexp.MustCompile("(?s)```text\n(.*?)```").FindStringSubmatch(readFile(t, "../../README.md"))[1]
+	assert.Contains(t, play(t, fixtures.Load("faulty"))[0], shown)
+}

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/flyo-import/flyo-import/internal/store"
 	. "github.com/flyo-import/flyo-import/internal/testenv"
 )
 
@@ -171,4 +172,22 @@ func floor() {
 		}
 		url, _, _ = strings.Cut(strings.TrimPrefix(response.Header.Get("Link"), "<"), ">")
 	}
+}
+
+func (p *project) sql(statements string) {
+	p.t.Helper()
+	s, err := store.Open(p.t.Context(), p.store)
+	require.NoError(p.t, err)
+	defer s.Close()
+	_, err = s.DB().ExecContext(p.t.Context(), statements)
+	require.NoError(p.t, err)
+}
+
+func (p *project) files() (names []string) {
+	entries, err := os.ReadDir(p.dir)
+	require.NoError(p.t, err)
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
 }

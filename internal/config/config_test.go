@@ -100,7 +100,16 @@ func TestErrorsGiveTheLineAndWhatWasMeant(t *testing.T) {
 		"source: {url: a}\nschedule: every 15m":                                         `:2: schedule: expected five cron fields`,
 		"source: {url: a}\nschedule: 0 0 30 2 *":                                        `:2: schedule: expected five cron fields`,
 		"schedule: '@daily'":                                                            `there is no source to import`,
-		"name:events":                                                                   `with a space after the colon`,
+		"source: {format: csv, rows: data}":                                             `source.rows: it is for format: json`,
+		"source: {format: csv, delimiter: ';;'}":                                        `expected one character`,
+		"source: {report: {}}":                                                          `it needs the step request`,
+		id + "  a: {url: 'https://example.com/{{value}}'}":                              `url is for the types file and image only`,
+		id + "  a: {type: file, url: 'https://{{value}}/a'}":                            `mapping.a.url: expected a URL`,
+		id + "  a: {type: file, headers: {A: b}}":                                       `they need a url beside them`,
+		"archive: {}": `either a dir or an alfresco`,
+		"flowlyze:":   `:1: flowlyze: it needs a value for api_key`,
+		"datahub: {url: 'https://example.com', login: u}": `it needs a value for password`,
+		"name:events": `with a space after the colon`,
 	} {
 		_, err := load(t, text)
 		assert.ErrorContains(t, err, want, text)

@@ -1,0 +1,13 @@
+name: ci
+on:
+  push: {branches: [main]}
+  pull_request:
+permissions: {contents: read}
+jobs:
+  ci:
+    runs-on: ubuntu-latest
+    container: golang:1.26-bookworm # Debian, whose Chromium is not a snap
+    steps:
+      - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory "$PWD"
+      - run: .ci/run
