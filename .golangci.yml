@@ -35,27 +35,31 @@ linters:
           list-mode: lax
           files: ["**/validate/*.go", "!$test"]
           deny: *module
+          allow: [&suggest github.com/flyo-import/flyo-import/internal/suggest]
+        check:
+          list-mode: lax
+          files: ["**/internal/check/*.go", "!$test"]
+          deny: *module
           allow:
             - &httpx github.com/flyo-import/flyo-import/internal/httpx
             - &jsonx github.com/flyo-import/flyo-import/internal/jsonx
             - &idset github.com/flyo-import/flyo-import/internal/idset
-            - &spool github.com/flyo-import/flyo-import/internal/spool
-            - &suggest github.com/flyo-import/flyo-import/internal/suggest
+            - &validate github.com/flyo-import/flyo-import/validate
         normalize:
           list-mode: lax
           files: ["**/normalize/*.go", "!$test"]
           deny: *module
-          allow: [*httpx, *jsonx, *suggest, &validate github.com/flyo-import/flyo-import/validate]
+          allow: [*httpx, *jsonx, *suggest, *validate, &check github.com/flyo-import/flyo-import/internal/check]
         mapping:
           list-mode: lax
           files: ["**/mapping/*.go", "!$test"]
           deny: *module
-          allow: [*httpx, *jsonx, *suggest, *validate, &normalize github.com/flyo-import/flyo-import/normalize]
+          allow: [*httpx, *jsonx, *suggest, *validate, *check, &normalize github.com/flyo-import/flyo-import/normalize]
         importer:
           list-mode: lax
           files: ["**/importer/*.go", "!$test"]
           deny: *module
-          allow: [*httpx, *jsonx, *idset, *spool, *validate, *normalize, &mapping github.com/flyo-import/flyo-import/mapping]
+          allow: [*httpx, *jsonx, *idset, github.com/flyo-import/flyo-import/internal/spool, *validate, *check, *normalize, &mapping github.com/flyo-import/flyo-import/mapping]
         config-report-store:
           list-mode: lax
           files: ["**/internal/config/*.go", "**/internal/report/*.go", "**/internal/store/*.go", "!$test"]

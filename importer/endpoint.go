@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strconv"
 
+	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/validate"
@@ -74,11 +75,11 @@ func (w *walk) step(ctx context.Context, number int, target *url.URL) (*url.URL,
 		return nil, stop, err
 	}
 	if got.Retried != nil {
-		p, _ := validate.Request(validate.RequestRetried, got.Retried)
+		p, _ := check.Request(requestRetried, got.Retried)
 		w.in.Warn(p, page)
 	}
 	if earlier := w.seen[httpx.Identity(got.URL)]; earlier > 0 {
-		w.in.Fail(validate.PageCycle.Because(validate.Text{EN: "it redirects to page {1}", DE: "sie leitet auf Seite {1} weiter"}, strconv.Itoa(earlier)), page)
+		w.in.Fail(pageCycle.Because(validate.Text{EN: "it redirects to page {1}", DE: "sie leitet auf Seite {1} weiter"}, strconv.Itoa(earlier)), page)
 		return nil, StopCycle, nil
 	}
 	w.seen[httpx.Identity(target)], w.seen[httpx.Identity(got.URL)] = number, number
@@ -103,7 +104,7 @@ func (w *walk) step(ctx context.Context, number int, target *url.URL) (*url.URL,
 }
 
 func (w *walk) failed(page Page, err error) (Stop, error) {
-	p, ok := validate.Request(validate.RequestFailed, err)
+	p, ok := check.Request(requestFailed, err)
 	if !ok {
 		return "", err
 	}
@@ -120,7 +121,7 @@ func (w *walk) checkContentType(got response, page Page) bool {
 	}
 	findings := w.in.run.findings
 	findings.Checked(validate.ClauseContentType)
-	p, wrong := validate.ContentType(got.header.Get("Content-Type"), got.body)
+	p, wrong := check.ContentType(got.header.Get("Content-Type"), got.body)
 	switch {
 	case wrong && findings.Severity(p.Rule) == validate.Error:
 		w.in.Fail(p, page)
@@ -134,7 +135,7 @@ func (w *walk) checkContentType(got response, page Page) bool {
 // worthReadingAhead is a glance at both ends of a page. It keeps the usual bad
 // pages (empty, cut off, not JSON) from causing a request that Flyo would not make.
 func worthReadingAhead(body []byte) bool {
-	body, _, _ = validate.BOM(body)
+	body, _, _ = check.BOM(body)
 	body = bytes.TrimSpace(body)
 	return len(body) <= maxReadAhead && bytes.HasPrefix(body, []byte("[")) && bytes.HasSuffix(body, []byte("]")) &&
 		bytes.HasPrefix(jsonx.TrimLeft(body[1:]), []byte("{"))
@@ -153,13 +154,13 @@ func (w *walk) lookBehind(ctx context.Context, next link, empty Page) error {
 		return ctx.Err()
 	}
 	var behind int
-	if body, _, _ := validate.BOM(got.body); got.decoded != nil {
+	if body, _, _ := check.BOM(got.body); got.decoded != nil {
 		behind = got.decoded.Rows
 	} else if scanned, ok := w.in.consumer.mapper().Scan(body); ok {
 		behind = scanned.Rows
 	}
 	if behind > 0 {
-		w.in.Fail(validate.PageGap.Because(validate.Text{
+		w.in.Fail(pageGap.Because(validate.Text{
 			EN: "this page is empty, and the next has {1:row|rows}", DE: "diese Seite ist leer, und die nächste hat {1:Zeile|Zeilen}",
 		}, strconv.Itoa(behind)), empty)
 	}
@@ -169,7 +170,7 @@ func (w *walk) lookBehind(ctx context.Context, next link, empty Page) error {
 // noteTotal keeps the highest count that any page advertises: if it fell during
 // the read, rows have moved to pages that were already read.
 func (w *walk) noteTotal(header http.Header) {
-	if w.in.run.findings.Severity(validate.TotalMismatch) == validate.Off {
+	if w.in.run.findings.Severity(totalMismatch) == validate.Off {
 		return
 	}
 	for _, name := range []string{"X-Total-Count", "X-WP-Total", "X-Pagination-Total-Count"} {
@@ -181,7 +182,7 @@ func (w *walk) noteTotal(header http.Header) {
 
 func (w *walk) checkTotal() {
 	if in := w.in; in.advertised != nil && in.rows < *in.advertised {
-		in.Fail(validate.TotalMismatch.Because(validate.Text{
+		in.Fail(totalMismatch.Because(validate.Text{
 			EN: "Flyo would import {1:} of {2:row|rows} ({3})", DE: "Flyo würde {1:} von {2:Zeile|Zeilen} importieren ({3})",
 		}, strconv.Itoa(in.rows), strconv.Itoa(*in.advertised), w.total), Page{Number: in.pages})
 	}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/validate"
 )
@@ -27,31 +28,31 @@ func (w *walk) findNext(got response, number int) link {
 	}
 	switch {
 	case next.Malformed != "":
-		return link{stop: StopLastPage, failure: new(validate.LinkMalformed.Because(validate.Text{EN: "Link: {1}", DE: "Link: {1}"}, next.Malformed))}
+		return link{stop: StopLastPage, failure: new(linkMalformed.Because(validate.Text{EN: "Link: {1}", DE: "Link: {1}"}, next.Malformed))}
 	case !next.Found:
 		return link{stop: StopLastPage}
 	}
 	target, err := httpx.Resolve(got.URL, next.Target)
 	if err != nil {
-		p, _ := validate.Request(validate.RequestFailed, err)
+		p, _ := check.Request(requestFailed, err)
 		return link{stop: StopRequestFailed, failure: &p}
 	}
 
 	l := link{url: target}
 	if !strings.HasPrefix(strings.ToLower(next.Target), target.Scheme+"://") && !w.in.run.about.Bridged {
-		l.warnings = append(l.warnings, validate.LinkRelative.Because(nextIs, next.Target).Sending(target.String()))
+		l.warnings = append(l.warnings, linkRelative.Because(nextIs, next.Target).Sending(target.String()))
 	}
 	if !httpx.SameOrigin(got.URL, target) {
-		l.warnings = append(l.warnings, validate.LinkOrigin.Because(nextIs, target.String()))
+		l.warnings = append(l.warnings, linkOrigin.Because(nextIs, target.String()))
 	}
 	switch earlier := w.seen[httpx.Identity(target)]; {
 	case earlier == number:
-		l.stop, l.warnings = StopSelfLink, append(l.warnings, validate.SelfLink.Because(nextIs, target.String()))
+		l.stop, l.warnings = StopSelfLink, append(l.warnings, selfLink.Because(nextIs, target.String()))
 	case earlier > 0:
-		l.stop, l.failure = StopCycle, new(validate.PageCycle.Because(
+		l.stop, l.failure = StopCycle, new(pageCycle.Because(
 			validate.Text{EN: "next is page {1} again", DE: "next ist wieder Seite {1}"}, strconv.Itoa(earlier)))
 	case number == w.maxPages:
-		l.stop, l.failure = StopPageLimit, new(validate.PageLimit.Because(
+		l.stop, l.failure = StopPageLimit, new(pageLimit.Because(
 			validate.Text{EN: "page {1} links onward", DE: "Seite {1} verlinkt weiter"}, strconv.Itoa(number)))
 	}
 	return l
@@ -63,6 +64,6 @@ func (w *walk) report(l link, page Page) {
 		w.in.Warn(p, page)
 	}
 	if l.failure != nil {
-		w.in.add(*l.failure, page, validate.Place{Incomplete: true, Clause: validate.ClausePagination})
+		w.in.add(*l.failure, page, check.Place{Incomplete: true, Clause: validate.ClausePagination})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/mapping"
 	"github.com/flyo-import/flyo-import/normalize"
@@ -123,7 +124,7 @@ func (r *run) settleWaiting(all bool) error {
 
 func (r *run) judge(row *row, file awaitedFile) error {
 	if file.err != nil {
-		p, ok := validate.Request(validate.FileUnreachable, file.err)
+		p, ok := check.Request(fileUnreachable, file.err)
 		if !ok {
 			return file.err
 		}

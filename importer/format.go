@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/validate"
 )
@@ -39,7 +40,7 @@ var errBadPart = errors.New("the part was refused")
 func (in *Intake) TakeDecoded(page Page, body *Decoded) (rows int, ok bool, err error) {
 	defer body.close()
 	if body.Problem != nil {
-		in.add(*body.Problem, page, validate.Place{Line: body.Line, Incomplete: true, Clause: validate.ClauseArray})
+		in.add(*body.Problem, page, check.Place{Line: body.Line, Incomplete: true, Clause: validate.ClauseArray})
 		return 0, false, nil
 	} else if body.Rows == 0 {
 		page.Body = []byte("[]")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/mapping"
 )
 
@@ -79,6 +80,8 @@ func Infer(ctx context.Context, source Source, options Options) (*mapping.Infere
 		return nil, r.finish(), nil
 	}
 	inference := sample.survey.Infer()
-	inference.Redact(r.redactor.Text)
+	for name, value := range inference.Samples {
+		inference.Samples[name] = jsonx.Rewrite(value, r.redactor.Text)
+	}
 	return inference, r.finish(), nil
 }

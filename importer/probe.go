@@ -18,37 +18,37 @@ const (
 
 // inspect finds out what is behind a URL. It uses GET, as Flyo does: signed
 // URLs and many CDNs refuse a HEAD.
-func inspect(ctx context.Context, client *httpx.Client, url, field string, check FileCheck) (normalize.Content, error) {
+func inspect(ctx context.Context, client *httpx.Client, url, field string, depth FileCheck) (normalize.Content, error) {
 	target, err := httpx.Parse(url)
 	if err != nil {
 		return "", err
 	}
 	var content normalize.Content
 	read := func(r *http.Response) (err error) {
-		content, err = sniff(r, check)
+		content, err = sniff(r, depth)
 		return err
 	}
 	request := httpx.Request{URL: target, Queued: true, Scope: field, Header: http.Header{"Accept": {"*/*"}}}
-	if check == Probe {
+	if depth == Probe {
 		// A server that honours the range keeps the connection usable. Any other is hung up on.
 		request.Header.Set("Range", "bytes=0-"+strconv.Itoa(sniffBytes-1))
 	}
 	_, err = client.Do(ctx, request, read)
-	if httpx.StatusOf(err) == http.StatusRequestedRangeNotSatisfiable && check == Probe {
+	if httpx.StatusOf(err) == http.StatusRequestedRangeNotSatisfiable && depth == Probe {
 		request.Header.Del("Range")
 		_, err = client.Do(ctx, request, read)
 	}
 	return content, err
 }
 
-func sniff(r *http.Response, check FileCheck) (normalize.Content, error) {
+func sniff(r *http.Response, depth FileCheck) (normalize.Content, error) {
 	tooLarge := &httpx.Error{Cause: httpx.TooLarge, Limit: maxFileSize}
 	_, total, _ := strings.Cut(r.Header.Get("Content-Range"), "/")
 	if size, _ := strconv.ParseInt(total, 10, 64); max(size, r.ContentLength) > maxFileSize {
 		return "", tooLarge
 	}
 	head, err := io.ReadAll(io.LimitReader(r.Body, sniffBytes))
-	if err == nil && check == Download {
+	if err == nil && depth == Download {
 		var rest int64
 		if rest, err = io.Copy(io.Discard, io.LimitReader(r.Body, maxFileSize)); int64(len(head))+rest > maxFileSize {
 			err = tooLarge

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/mapping"
 	"github.com/flyo-import/flyo-import/normalize"
@@ -11,7 +12,7 @@ const previewRows = 3
 
 // A row is a record on its way to being counted.
 type row struct {
-	at       validate.Place
+	at       check.Place
 	data     []byte // nil for a deletion
 	invalid  bool
 	number   int    // of its id
@@ -32,7 +33,7 @@ func (r *run) consume(page Page, scanned mapping.Page) error {
 	var current row
 	for number, record := range r.rows.Records(scanned) {
 		note := page.note(number)
-		current = row{at: validate.Place{Page: page.Number, URL: page.URL, Row: page.Offset + number, Line: note.Line, ID: note.id(record)}}
+		current = row{at: check.Place{Page: page.Number, URL: page.URL, Row: page.Offset + number, Line: note.Line, ID: note.id(record)}}
 		if err := r.check(&current, record, note); err != nil {
 			return err
 		}
@@ -76,7 +77,7 @@ func (r *run) check(row *row, record *mapping.Record, note Note) error {
 
 func (r *run) counts(p *mapping.Problem, note Note) bool {
 	switch {
-	case p.Rule == validate.ColumnLate: // Flyo will read our feed, whose first row has every key
+	case p.Rule == columnLate: // Flyo will read our feed, whose first row has every key
 		return !r.about.Bridged && !r.about.Delta
 	case p.Column == r.rows.ID:
 		return note.ID == ""
@@ -88,7 +89,7 @@ func (r *run) counts(p *mapping.Problem, note Note) bool {
 func (r *run) flag(row *row, p *validate.Problem, column int, value []byte) {
 	c := &r.rows.Columns[column]
 	row.at.Field, row.at.Path, row.at.Value, row.at.Clause = c.Name, c.Path, value, ""
-	if p.Rule.Clause == "" && p.Rule != validate.RequiredEmpty && p.Rule != validate.ColumnLate {
+	if p.Rule.Clause == "" && p.Rule != requiredEmpty && p.Rule != columnLate {
 		row.at.Clause = clauseOf(*c)
 	}
 	row.invalid = r.findings.Add(p, &row.at) || row.invalid
@@ -103,13 +104,13 @@ func (r *run) identify(row *row, record *mapping.Record) (repeated bool) {
 		row.invalid = true
 		return false
 	}
-	var seen validate.Sighting
+	var seen check.Sighting
 	seen, r.problems = r.ids.Read(row.at.ID, row.at.Page, row.at.Row, r.problems[:0])
 	// The pages may have shifted under us, and then another row was skipped.
 	shifted := seen.FirstPage != 0 && seen.FirstPage != row.at.Page && !r.about.Delta
 	row.number, r.intake.incomplete = seen.Number, r.intake.incomplete || shifted
 	for i := range r.problems {
-		if p := &r.problems[i]; !r.about.Delta || p.Rule.Code == "source-id-long" { // the others are feed-wide
+		if p := &r.problems[i]; !r.about.Delta || p.Rule == sourceIDLong { // the others are feed-wide
 			row.at.Incomplete = shifted && p.Rule.Severity == validate.Error
 			r.flag(row, p, r.rows.ID, record.Sent(r.rows.ID))
 		}

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/mapping"
@@ -23,13 +24,13 @@ type run struct {
 	options  Options
 	client   *httpx.Client
 	redactor *httpx.Redactor
-	findings *validate.Collector
+	findings *check.Collector
 	report   Report
 	intake   Intake
 
 	rows    *mapping.Mapper // nil until one is inferred
 	mapping MappingSummary
-	ids     validate.IDs
+	ids     check.IDs
 	unnamed int // rows without a usable id
 	files   fileChecks
 	diff    *differ    // nil for lint
@@ -58,7 +59,7 @@ func newRun(ctx context.Context, command string, source Source, options Options)
 	}
 	r.intake = Intake{run: r, consumer: r}
 	var err error
-	if r.findings, err = validate.NewCollector(options.Settings, r.redactor.Text); err != nil {
+	if r.findings, err = check.NewCollector(options.Settings, r.redactor.Text); err != nil {
 		return nil, err
 	}
 	if options.mapped() {
@@ -145,8 +146,8 @@ func (r *run) read() error {
 		runtime.GC()
 	}
 	if r.about.Bridged {
-		p := validate.Bridged.Because(validate.Text{EN: "it is outside the contract", DE: "sie liegt ausserhalb des Vertrags"})
-		r.findings.Add(&p, &validate.Place{})
+		p := bridged.Because(validate.Text{EN: "it is outside the contract", DE: "sie liegt ausserhalb des Vertrags"})
+		r.findings.Add(&p, &check.Place{})
 	}
 	if r.intake.rows > 0 {
 		r.checkFeed()
@@ -157,12 +158,12 @@ func (r *run) read() error {
 func (r *run) checkFeed() {
 	for _, p := range r.rows.Absent() {
 		if column := r.rows.Columns[p.Column]; !r.about.Delta {
-			r.findings.Add(&p.Problem, &validate.Place{Field: column.Name, Path: column.Path, Rows: r.intake.rows})
+			r.findings.Add(&p.Problem, &check.Place{Field: column.Name, Path: column.Path, Rows: r.intake.rows})
 		}
 	}
 	if r.rows.ID < 0 {
-		p := validate.SourceIDUnmapped.Because(validate.Text{EN: "no field is filled and unique", DE: "kein Feld ist gefüllt und eindeutig"})
-		r.findings.Add(&p, &validate.Place{Field: mapping.SourceID, Rows: r.intake.rows})
+		p := sourceIDUnmapped.Because(validate.Text{EN: "no field is filled and unique", DE: "kein Feld ist gefüllt und eindeutig"})
+		r.findings.Add(&p, &check.Place{Field: mapping.SourceID, Rows: r.intake.rows})
 	}
 	r.findings.Checked(validate.ClauseSourceID)
 	for _, column := range r.rows.Columns {

@@ -5,7 +5,7 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/flyo-import/flyo-import/validate"
+	"github.com/flyo-import/flyo-import/internal/check"
 )
 
 // A Sample is one saved page. The contract's clauses about HTTP are not checked.
@@ -36,7 +36,7 @@ func (s Sample) Read(_ context.Context, in *Intake) (Stop, error) {
 	page := Page{Number: 1}
 	var decoded *Decoded
 	if page.Body, decoded, err = readBody(nil, file, size, in.run.options.MaxPageSize, s.Format); err != nil {
-		if p, ok := validate.Request(validate.RequestFailed, err); ok {
+		if p, ok := check.Request(requestFailed, err); ok {
 			in.Fail(p, page)
 			return StopInvalidPage, nil
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/mapping"
 	"github.com/flyo-import/flyo-import/validate"
 )
@@ -64,7 +65,7 @@ func (s *snapshot) finish() error {
 	action := Missing
 	if s.options.Prune {
 		if why, refused := s.pruneRefusal(); refused {
-			s.findings.Add(&validate.Problem{Rule: validate.PruneRefused, Detail: why}, &validate.Place{Rows: len(missing)})
+			s.findings.Add(&validate.Problem{Rule: pruneRefused, Detail: why}, &check.Place{Rows: len(missing)})
 		} else if !s.withheld() {
 			action = Delete
 		}

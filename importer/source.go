@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/mapping"
 	"github.com/flyo-import/flyo-import/validate"
 )
@@ -97,7 +98,7 @@ type Intake struct {
 // Take checks a page and processes its rows. A page that is not ok has been
 // reported, counts for nothing and should end the read.
 func (in *Intake) Take(page Page) (rows int, ok bool, err error) {
-	body, p, found := validate.BOM(page.Body)
+	body, p, found := check.BOM(page.Body)
 	if page.Body = body; found {
 		in.Warn(p, page)
 	}
@@ -106,13 +107,13 @@ func (in *Intake) Take(page Page) (rows int, ok bool, err error) {
 	row, first := 0, in.rows == 0 && !in.run.about.Delta
 	switch {
 	case !ok:
-		p, row = validate.Diagnose(page.Body)
+		p, row = check.Diagnose(page.Body)
 	case first && scanned.Rows == 0 && in.run.about.Bridged:
-		p = validate.EmptyArray.Because(validate.Text{EN: "no row was found", DE: "keine Zeile gefunden"})
+		p = emptyArray.Because(validate.Text{EN: "no row was found", DE: "keine Zeile gefunden"})
 	case first && scanned.Rows == 0:
-		p = validate.EmptyArray.Because(validate.Text{EN: "the body is []", DE: "der Body ist []"})
+		p = emptyArray.Because(validate.Text{EN: "the body is []", DE: "der Body ist []"})
 	case first && !scanned.FirstKeys:
-		p, row = validate.NoColumns.Because(validate.Text{EN: "the first row is {}", DE: "die erste Zeile ist {}"}), 1
+		p, row = noColumns.Because(validate.Text{EN: "the first row is {}", DE: "die erste Zeile ist {}"}), 1
 	case scanned.Rows == 0:
 		return 0, true, nil
 	default:
@@ -122,7 +123,7 @@ func (in *Intake) Take(page Page) (rows int, ok bool, err error) {
 		in.run.progress(in)
 		return scanned.Rows, true, err
 	}
-	in.add(p, page, validate.Place{Row: row, Incomplete: true, Clause: validate.ClauseArray})
+	in.add(p, page, check.Place{Row: row, Incomplete: true, Clause: validate.ClauseArray})
 	return 0, false, nil
 }
 
@@ -143,18 +144,18 @@ func (in *Intake) Waiting(state string) {
 }
 
 // Warn reports a problem that costs no row.
-func (in *Intake) Warn(p validate.Problem, page Page) { in.add(p, page, validate.Place{}) }
+func (in *Intake) Warn(p validate.Problem, page Page) { in.add(p, page, check.Place{}) }
 
 // Fail reports a problem that leaves the read incomplete.
 func (in *Intake) Fail(p validate.Problem, page Page) {
-	at := validate.Place{Incomplete: true}
+	at := check.Place{Incomplete: true}
 	if page.Number > 1 {
 		at.Clause = validate.ClausePagination
 	}
 	in.add(p, page, at)
 }
 
-func (in *Intake) add(p validate.Problem, page Page, at validate.Place) {
+func (in *Intake) add(p validate.Problem, page Page, at check.Place) {
 	in.incomplete = in.incomplete || at.Incomplete
 	if in.repeat {
 		if !at.Incomplete || in.run.intake.incomplete {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/idset"
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/internal/spool"
@@ -121,13 +122,13 @@ func (s *stability) report(e spool.Entry) error {
 	r, parts := s.run, bytes.SplitN(e.Value, []byte("\n"), 3)
 	before, after, id := parts[0], parts[1], parts[2]
 	page := int(binary.BigEndian.Uint32(e.Key))
-	at := &row{at: validate.Place{Page: page, URL: s.urls[page], Row: int(binary.BigEndian.Uint32(e.Key[4:])), ID: id}}
+	at := &row{at: check.Place{Page: page, URL: s.urls[page], Row: int(binary.BigEndian.Uint32(e.Key[4:])), ID: id}}
 
 	if len(before) > 0 {
 		fields := changedFields(before, after)
 		for i, column := range r.rows.Columns {
 			if field, changed := fields[column.Name]; changed {
-				r.flag(at, new(validate.FieldUnstable.Because(validate.Text{EN: "was {1}", DE: "war {1}"}, string(field.Old))), i, field.New)
+				r.flag(at, new(fieldUnstable.Because(validate.Text{EN: "was {1}", DE: "war {1}"}, string(field.Old))), i, field.New)
 			}
 		}
 		return nil
@@ -135,10 +136,10 @@ func (s *stability) report(e spool.Entry) error {
 	content := s.content(after)
 	var p validate.Problem
 	if n, found := s.vanished.Find(content[:]); found {
-		p = validate.SourceIDUnstable.Because(validate.Text{EN: `the same row was "{1}"`, DE: `dieselbe Zeile war "{1}"`}, string(s.oldIDs.Key(*s.vanished.Value(n))))
+		p = sourceIDUnstable.Because(validate.Text{EN: `the same row was "{1}"`, DE: `dieselbe Zeile war "{1}"`}, string(s.oldIDs.Key(*s.vanished.Value(n))))
 	} else if s.kept == 0 && s.oldIDs.Len() > 0 {
 		// With a volatile field beside a random id, no content comes twice either.
-		p = validate.SourceIDUnstable.Because(validate.Text{EN: "none of {1:id|ids} came again", DE: "keine von {1:ID|IDs} kam wieder"}, strconv.Itoa(s.oldIDs.Len()))
+		p = sourceIDUnstable.Because(validate.Text{EN: "none of {1:id|ids} came again", DE: "keine von {1:ID|IDs} kam wieder"}, strconv.Itoa(s.oldIDs.Len()))
 	} else {
 		return nil // a new row
 	}

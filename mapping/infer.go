@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/flyo-import/flyo-import/internal/jsonx"
 )
 
 // An Inference is a mapping guessed from a sample, with its evidence.
@@ -79,10 +77,3 @@ func (in *Inference) freeName(o *observed, all []*observed) string {
 
 // Mapper prepares the mapping, even without a source_id: its records then have no ID.
 func (in *Inference) Mapper() *Mapper { return compile(in.Mapping) }
-
-// Redact passes the samples' text through a function.
-func (in *Inference) Redact(redact func(string) string) {
-	for name, value := range in.Samples {
-		in.Samples[name] = jsonx.Rewrite(value, redact)
-	}
-}

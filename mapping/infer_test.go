@@ -124,8 +124,7 @@ func TestInferredMappingIsUsable(t *testing.T) {
 	assert.Empty(t, mapPage(t, m, page)[0].problems)
 	assert.Empty(t, m.Absent())
 
-	in.Redact(strings.ToLower)
-	assert.Equal(t, `"t"`, string(in.Samples["title"]))
+	assert.Equal(t, `"T"`, string(in.Samples["title"]))
 
 	assert.Equal(t, []string{"source_id=id:", "source_id_2=source_id:raw"}, describe(infer(table(`source_id: 1 1`, `id: 1 2`))))
 	assert.Equal(t, []string{"source_id=title:", "title=title:text"}, describe(infer(table(`title: "a" "b"`))), "a guessed id is content too")

@@ -99,7 +99,7 @@ func (v *voter) vote(value []byte) normalize.Type {
 		if v.time && (6e8 < number && number < 41e8 || 6e11 < number && number < 41e11) {
 			return normalize.Datetime
 		}
-		if v.time && len(text) == 8 && v.reads(value, validate.TimestampSuspect) {
+		if v.time && len(text) == 8 && v.reads(value, timestampSuspect) {
 			return normalize.Date
 		}
 		if value[0] == '"' {
@@ -141,5 +141,5 @@ func (v *voter) reads(value []byte, rule *validate.Rule) bool {
 	breaks := func(rule *validate.Rule) bool {
 		return slices.ContainsFunc(problems, func(p validate.Problem) bool { return p.Rule == rule })
 	}
-	return !breaks(validate.DateInvalid) && (rule == nil || breaks(rule))
+	return !breaks(dateInvalid) && (rule == nil || breaks(rule))
 }

@@ -69,7 +69,7 @@ func (m *Mapper) watchKeys(row []span) {
 			m.keys.settled = m.keys.settled && from.seen && m.keys.first[from.top.slot].end != 0
 			if !late && m.keys.first[from.top.slot].end == 0 && row[from.top.slot].end != 0 {
 				late = true
-				m.record.Problems = append(m.record.Problems, Problem{validate.ColumnLate.Because(
+				m.record.Problems = append(m.record.Problems, Problem{columnLate.Because(
 					validate.Text{EN: `the first row has no "{1}"`, DE: `die erste Zeile hat kein "{1}"`}, from.top.key), i})
 			}
 		}
@@ -85,7 +85,7 @@ func (m *Mapper) Absent() []Problem {
 			continue
 		}
 		path := column.From[k]
-		p := validate.FieldAbsent.Because(validate.Text{EN: `no row has "{1}"`, DE: `keine Zeile hat "{1}"`}, path)
+		p := fieldAbsent.Because(validate.Text{EN: `no row has "{1}"`, DE: `keine Zeile hat "{1}"`}, path)
 		// The path's own ancestors are near it, and no help.
 		candidates := slices.DeleteFunc(slices.Clone(m.keys.paths), func(c string) bool { return strings.HasPrefix(path, c+".") })
 		if nearest := suggest.Nearest(path, candidates); nearest != "" {

@@ -80,7 +80,7 @@ func New(m Mapping) (*Mapper, error) {
 func compile(m Mapping) *Mapper {
 	mapper := &Mapper{ID: -1, record: Record{sent: make([][]byte, len(m.Fields)), stored: make([]span, len(m.Fields))}}
 	for i, f := range m.Fields {
-		f.From, f.Type = f.Paths(), f.kind()
+		f.From, f.Type = f.paths(), f.kind()
 		if f.Join == nil {
 			f.Join = new(" ")
 		}
@@ -102,7 +102,7 @@ func compile(m Mapping) *Mapper {
 	return mapper
 }
 
-// Scan checks that body is a JSON array of objects; [validate.Diagnose] says
+// Scan checks that body is a JSON array of objects; [check.Diagnose] says
 // why it is not. The page is good until the next call.
 func (m *Mapper) Scan(body []byte) (Page, bool) { return m.scanner.page(body) }
 
@@ -156,7 +156,7 @@ func (m *Mapper) appendValue(i int) {
 			if len(column.sources) > 1 && r.sent[i] == nil {
 				why = validate.Text{EN: "all of its parts are blank", DE: "alle Teile sind leer"}
 			}
-			r.Problems = append(r.Problems, Problem{validate.RequiredEmpty.Because(why), i})
+			r.Problems = append(r.Problems, Problem{requiredEmpty.Because(why), i})
 		}
 	}
 	r.stored[i] = span{uint32(start), uint32(len(r.Data))}
@@ -201,11 +201,11 @@ func (m *Mapper) fillID(body []byte, row []span) {
 	var p validate.Problem
 	switch {
 	case gap >= 0:
-		p = validate.SourceIDMissing.Because(validate.Text{EN: "its part {1} is blank", DE: "ihr Teil {1} ist leer"}, column.From[gap])
+		p = sourceIDMissing.Because(validate.Text{EN: "its part {1} is blank", DE: "ihr Teil {1} ist leer"}, column.From[gap])
 	case m.isBlank(value):
-		p = validate.SourceIDMissing.Because(whyEmpty(value))
+		p = sourceIDMissing.Because(whyEmpty(value))
 	case isContainer(value) || value[0] == 't' || value[0] == 'f':
-		p = validate.ValueType.Because(validate.Text{EN: "an id is a string or a number", DE: "eine ID ist ein String oder eine Zahl"})
+		p = valueType.Because(validate.Text{EN: "an id is a string or a number", DE: "eine ID ist ein String oder eine Zahl"})
 	case column.Hash:
 		sum := sha256.Sum256(jsonx.Text(value, &m.scratch))
 		r.ID = hex.AppendEncode(r.ID, sum[:16])

@@ -222,7 +222,7 @@ func TestFieldAbsentSuggestsTheNearest(t *testing.T) {
 		mapPage(t, m, `[{"id":2,"second":1}]`)
 		got := ""
 		for _, p := range m.Absent() {
-			assert.Same(t, validate.FieldAbsent, p.Rule)
+			assert.Same(t, fieldAbsent, p.Rule)
 			assert.Equal(t, 1, p.Column)
 			got += p.Detail.In(validate.English)
 		}

@@ -41,8 +41,8 @@ type Field struct {
 	Hash bool // for source_id: keep the first 32 hex digits of its SHA-256
 }
 
-// Paths returns From, or its default.
-func (f Field) Paths() []string {
+// paths returns From, or its default.
+func (f Field) paths() []string {
 	if len(f.From) == 0 {
 		return []string{jsonx.EscapeKey(f.Name)}
 	}
@@ -51,7 +51,7 @@ func (f Field) Paths() []string {
 
 // Check returns what makes the field unusable, or nil. zone is the mapping's.
 func (f Field) Check(zone *time.Location) error {
-	for _, path := range f.Paths() {
+	for _, path := range f.paths() {
 		if _, err := splitPath(path); err != nil {
 			return err
 		}

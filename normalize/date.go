@@ -88,10 +88,10 @@ func (n *Normalizer) place(m moment) (time.Time, bool) {
 	case 1:
 		return readings[0], true
 	case 0:
-		n.report(validate.DateAmbiguous.Because(validate.Text{
+		n.report(dateAmbiguous.Because(validate.Text{
 			EN: "daylight saving skips this time in {1}", DE: "diese Zeit fällt in {1} wegen der Sommerzeit aus"}, n.Zone.String()))
 	default:
-		n.report(validate.DateAmbiguous.Because(validate.Text{
+		n.report(dateAmbiguous.Because(validate.Text{
 			EN: "daylight saving repeats this time in {1}", DE: "diese Zeit kommt in {1} wegen der Sommerzeit zweimal vor"}, n.Zone.String()))
 	}
 	return time.Time{}, false
@@ -103,24 +103,24 @@ func (n *Normalizer) reportForm(m *moment, storedDay int, stored []byte) {
 		n.report(rule.Because(detail, arg).Sending(string(stored)))
 	}
 	if m.suspect != nil {
-		add(validate.TimestampSuspect, *m.suspect, "")
+		add(timestampSuspect, *m.suspect, "")
 	}
 	if m.spelled && n.Type == Date {
-		add(validate.DateNotISO, validate.Text{EN: "another spelling", DE: "eine andere Schreibweise"}, "")
+		add(dateNotISO, validate.Text{EN: "another spelling", DE: "eine andere Schreibweise"}, "")
 	} else if m.spelled {
-		add(validate.DatetimeNotISO, validate.Text{EN: "not ISO 8601", DE: "nicht ISO 8601"}, "")
+		add(datetimeNotISO, validate.Text{EN: "not ISO 8601", DE: "nicht ISO 8601"}, "")
 	}
 	if n.Type == Datetime && !m.zoned {
-		add(validate.DatetimeNoZone, validate.Text{EN: "read in {1}", DE: "gelesen in {1}"}, n.Zone.String())
+		add(datetimeNoZone, validate.Text{EN: "read in {1}", DE: "gelesen in {1}"}, n.Zone.String())
 	}
 	if stored == nil {
 		return
 	}
 	if n.Type == Date && m.day != 0 && storedDay != m.day {
-		n.report(validate.DateShifted.Because(validate.Text{EN: "this is {1} in {2}", DE: "das ist der {1} in {2}"}, string(stored), n.Zone.String()))
+		n.report(dateShifted.Because(validate.Text{EN: "this is {1} in {2}", DE: "das ist der {1} in {2}"}, string(stored), n.Zone.String()))
 	}
 	if year := m.wall.Year(); m.sentinel || year == 1 || year == 9999 {
-		n.report(validate.DatePlaceholder.Because(validate.Text{EN: "stored as {1}", DE: "gespeichert als {1}"}, string(stored)))
+		n.report(datePlaceholder.Because(validate.Text{EN: "stored as {1}", DE: "gespeichert als {1}"}, string(stored)))
 	}
 }
 
@@ -146,7 +146,7 @@ var (
 
 // invalid reports date-invalid, and returns false for the caller to pass on.
 func (n *Normalizer) invalid(detail validate.Text, args ...string) bool {
-	p := validate.DateInvalid.Because(detail, args...)
+	p := dateInvalid.Because(detail, args...)
 	if n.Type == Datetime {
 		p.Fix = &fixDatetime
 	}

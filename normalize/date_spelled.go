@@ -76,7 +76,7 @@ func (n *Normalizer) readEitherOrder(a, b, year part) (time.Time, bool) {
 		return monthFirst, ok
 	}
 	if dayFirst, ok := n.parseDay(year, b, a); ok && !dayFirst.Equal(monthFirst) {
-		n.report(validate.DateAmbiguous.Because(validate.Text{EN: "{1} or {2}", DE: "{1} oder {2}"},
+		n.report(dateAmbiguous.Because(validate.Text{EN: "{1} or {2}", DE: "{1} oder {2}"},
 			dayFirst.Format(time.DateOnly), monthFirst.Format(time.DateOnly)))
 		return time.Time{}, false
 	}

@@ -45,7 +45,7 @@ func TestTimestamps(t *testing.T) {
 		{"0e999999999", "1970-01-01T00:00:00.000Z", "date-placeholder"},
 		{"-62135596800", "0001-01-01T00:00:00.000Z", "date-placeholder"},
 	}
-	check(t, &Normalizer{Type: Datetime}, rows)
+	verify(t, &Normalizer{Type: Datetime}, rows)
 	for i, r := range rows {
 		if rows[i].stored = `"` + r.stored + `"`; r.stored == unreadable {
 			rows[i].stored = ""
@@ -53,7 +53,7 @@ func TestTimestamps(t *testing.T) {
 	}
 	checkJSON(t, &Normalizer{Type: Datetime}, rows)
 
-	check(t, &Normalizer{Type: Date}, []row{
+	verify(t, &Normalizer{Type: Date}, []row{
 		{" 1776036600 ", "2026-04-12", ""},
 		{"-1", "1969-12-31", ""},
 		{"19000101", "1900-01-01", "timestamp-suspect"},
@@ -66,13 +66,13 @@ func TestTimestamps(t *testing.T) {
 func TestISO(t *testing.T) {
 	// The zone must change nothing here, and dateparse lets it.
 	for _, n := range []*Normalizer{{Type: Datetime}, {Type: Datetime, Zone: zurich}} {
-		check(t, n, all("2026-04-12T15:30:00.000Z", "",
+		verify(t, n, all("2026-04-12T15:30:00.000Z", "",
 			"2026-04-12T15:30:00.000Z", "2026-04-12T15:30:00Z", "2026-04-12T15:30Z", "2026-04-12 15:30:00Z", "2026-04-12t15:30:00z",
 			"2026-04-12T17:30:00+02:00", "2026-04-12T17:30:00+0200", "2026-04-12T17:30:00+02", "2026-04-12 17:30+02:00",
 			"2026-04-12T15:30:00-00:00", "2026-04-12T21:15+05:45", "2026-04-12T12:00:00-03:30", "2026-04-13T05:30:00+14:00",
 			"2026-04-12T01:30:00-14:00", "20260412T153000Z", "20260412T1730+0200", "2026-04-12T15:30:00.0009Z",
 			" 2026-04-12T15:30:00Z", "2026-04-12T15:30:00Z\n", "\u00a02026-04-12T17:30:00+02:00 "))
-		check(t, n, []row{
+		verify(t, n, []row{
 			{"2026-12-20 15:30:00.123+01", "2026-12-20T14:30:00.123Z", ""},
 			{"2026-04-12T15:30:00.5Z", "2026-04-12T15:30:00.500Z", ""},
 			{"2026-04-12T15:30:00,25Z", "2026-04-12T15:30:00.250Z", ""},
@@ -82,7 +82,7 @@ func TestISO(t *testing.T) {
 			{"2024-02-29T00:00:00Z", "2024-02-29T00:00:00.000Z", ""},
 		})
 	}
-	check(t, &Normalizer{Type: Date}, all("2026-04-12", "",
+	verify(t, &Normalizer{Type: Date}, all("2026-04-12", "",
 		"2026-04-12", " 2026-04-12 ", "2026-04-12T15:30:00.000Z", "2026-04-12 15:30", "20260412T153000Z",
 		"2026-04-12T00:30:00+14:00", "2026-04-12T23:30:00-11:00", "2026-04-12T24:00"))
 }
@@ -95,10 +95,10 @@ func TestOtherSpellings(t *testing.T) {
 	}
 	// day_first has no say over any of these.
 	for _, dayFirst := range []*bool{nil, new(true), new(false)} {
-		check(t, &Normalizer{Type: Date, DayFirst: dayFirst}, all("2026-04-12", "date-not-iso", days...))
+		verify(t, &Normalizer{Type: Date, DayFirst: dayFirst}, all("2026-04-12", "date-not-iso", days...))
 	}
-	check(t, &Normalizer{Type: Datetime}, all("2026-04-12T00:00:00.000Z", "datetime-no-zone datetime-not-iso", days...))
-	check(t, &Normalizer{Type: Date}, []row{
+	verify(t, &Normalizer{Type: Datetime}, all("2026-04-12T00:00:00.000Z", "datetime-no-zone datetime-not-iso", days...))
+	verify(t, &Normalizer{Type: Date}, []row{
 		{"01.02.00", "2000-02-01", "date-not-iso"},
 		{"01.02.68", "2068-02-01", "date-not-iso"},
 		{"01.02.69", "1969-02-01", "date-not-iso"},
@@ -110,9 +110,9 @@ func TestOtherSpellings(t *testing.T) {
 		{"mar. 14 avril 2026", "2026-04-14", "date-not-iso"},
 		{"mar 10 mar 2026", "2026-03-10", "date-not-iso"},
 	})
-	check(t, &Normalizer{Type: Datetime}, all("2026-04-12T15:30:00.000Z", "datetime-no-zone datetime-not-iso",
+	verify(t, &Normalizer{Type: Datetime}, all("2026-04-12T15:30:00.000Z", "datetime-no-zone datetime-not-iso",
 		"12.04.2026 15:30", "12.04.2026, 15:30:00", "12. April 2026 um 15:30 Uhr", "April 12, 2026 3:30 PM", "Sun Apr 12 15:30:00 2026"))
-	check(t, &Normalizer{Type: Datetime, Zone: newYork}, all("2026-04-12T15:30:00.000Z", "datetime-not-iso",
+	verify(t, &Normalizer{Type: Datetime, Zone: newYork}, all("2026-04-12T15:30:00.000Z", "datetime-not-iso",
 		"Sun, 12 Apr 2026 15:30:00 GMT", "Sun, 12 Apr 2026 17:30:00 +0200", "12 Apr 2026 17:30 +0200 (CEST)", "12 Apr 26 15:30 UT",
 		"12.04.2026 15:30 UTC", "12.04.2026 16:30 CET", "12.04.2026 17:30 CEST", "12.04.2026 16:30 MEZ", "12.04.2026 17:30 Uhr MESZ",
 		"12 Apr 2026 10:30 EST", "12 Apr 2026 11:30 EDT", "12 Apr 2026 09:30 CST", "12 Apr 2026 10:30 CDT", "12 Apr 2026 08:30 MST",
@@ -140,7 +140,7 @@ func TestYearLastNeedsAnOrder(t *testing.T) {
 			if want == ambiguous || want == invalid {
 				r = row{c.in, unreadable, want}
 			}
-			check(t, &Normalizer{Type: Date, DayFirst: dayFirst}, []row{r})
+			verify(t, &Normalizer{Type: Date, DayFirst: dayFirst}, []row{r})
 		}
 	}
 }
@@ -166,19 +166,19 @@ var invalidDates = []string{
 
 func TestInvalidDates(t *testing.T) {
 	for _, kind := range []Type{Date, Datetime} {
-		check(t, &Normalizer{Type: kind}, all(unreadable, "date-invalid", invalidDates...))
+		verify(t, &Normalizer{Type: kind}, all(unreadable, "date-invalid", invalidDates...))
 		checkJSON(t, &Normalizer{Type: kind}, all("", "date-invalid", "true", "false"))
 	}
 }
 
 func TestDatetimeWithoutZone(t *testing.T) {
 	const warns = "datetime-no-zone"
-	check(t, &Normalizer{Type: Datetime}, []row{
+	verify(t, &Normalizer{Type: Datetime}, []row{
 		{"2026-04-12T15:30:00", "2026-04-12T15:30:00.000Z", warns},
 		{"2026-04-12", "2026-04-12T00:00:00.000Z", warns},
 		{"2026-03-29 02:30", "2026-03-29T02:30:00.000Z", warns},
 	})
-	check(t, &Normalizer{Type: Datetime, Zone: zurich}, []row{
+	verify(t, &Normalizer{Type: Datetime, Zone: zurich}, []row{
 		{"2026-04-12T15:30:00", "2026-04-12T13:30:00.000Z", warns},
 		{"2026-01-12 15:30", "2026-01-12T14:30:00.000Z", warns},
 		{"2026-04-12", "2026-04-11T22:00:00.000Z", warns},
@@ -192,7 +192,7 @@ func TestDatetimeWithoutZone(t *testing.T) {
 		{"2026-10-25T03:00:00", "2026-10-25T02:00:00.000Z", warns},
 		{"2026-10-25T02:30:00+01:00", "2026-10-25T01:30:00.000Z", ""},
 	})
-	check(t, &Normalizer{Type: Datetime, Zone: newYork}, []row{
+	verify(t, &Normalizer{Type: Datetime, Zone: newYork}, []row{
 		{"2026-03-08T02:30", unreadable, "date-ambiguous " + warns},
 		{"2026-11-01T01:30", unreadable, "date-ambiguous " + warns},
 		{"2026-11-01T02:30", "2026-11-01T07:30:00.000Z", warns},
@@ -200,7 +200,7 @@ func TestDatetimeWithoutZone(t *testing.T) {
 }
 
 func TestDayOfAnInstant(t *testing.T) {
-	check(t, &Normalizer{Type: Date, Zone: zurich}, []row{
+	verify(t, &Normalizer{Type: Date, Zone: zurich}, []row{
 		{"2026-04-11T22:00:00.000Z", "2026-04-12", "date-shifted"},
 		{"2026-04-11T21:59:59Z", "2026-04-11", ""},
 		{"2026-04-12T00:30:00+09:00", "2026-04-11", "date-shifted"},
@@ -212,7 +212,7 @@ func TestDayOfAnInstant(t *testing.T) {
 		{"2026-03-29T02:30:00", "2026-03-29", ""},
 		{"1776036600", "2026-04-13", ""},
 	})
-	check(t, &Normalizer{Type: Date, Zone: newYork}, []row{
+	verify(t, &Normalizer{Type: Date, Zone: newYork}, []row{
 		{"2026-04-12", "2026-04-12", ""},
 		{"20260412", "2026-04-12", "timestamp-suspect"},
 		{"2026-04-12T00:00:00Z", "2026-04-11", "date-shifted"},
@@ -220,7 +220,7 @@ func TestDayOfAnInstant(t *testing.T) {
 }
 
 func TestPlaceholders(t *testing.T) {
-	check(t, &Normalizer{Type: Date}, []row{
+	verify(t, &Normalizer{Type: Date}, []row{
 		{"0", "1970-01-01", "date-placeholder"},
 		{"0001-01-01", "0001-01-01", "date-placeholder"},
 		{"9999-12-31", "9999-12-31", "date-placeholder"},
@@ -229,7 +229,7 @@ func TestPlaceholders(t *testing.T) {
 		{"0002-01-01", "0002-01-01", ""},
 		{"9998-12-31", "9998-12-31", ""},
 	})
-	check(t, &Normalizer{Type: Datetime}, []row{
+	verify(t, &Normalizer{Type: Datetime}, []row{
 		{"0001-01-01T00:00:00Z", "0001-01-01T00:00:00.000Z", "date-placeholder"},
 		{"9999-12-31T23:59:59.9999999Z", "9999-12-31T23:59:59.999Z", "date-placeholder"},
 		{"9999-12-31T23:59:59-05:00", unreadable, "date-invalid"},

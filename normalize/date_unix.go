@@ -40,7 +40,7 @@ func (n *Normalizer) readTimestamp(text []byte) (moment, bool) {
 	m := moment{zoned: true, sentinel: millis == 0}
 	switch {
 	case whole && 1900 <= seconds && seconds <= 2099:
-		n.report(validate.DateAmbiguous.Because(validate.Text{EN: "a year, or seconds since 1970", DE: "ein Jahr oder Sekunden seit 1970"}))
+		n.report(dateAmbiguous.Because(validate.Text{EN: "a year, or seconds since 1970", DE: "ein Jahr oder Sekunden seit 1970"}))
 		return m, false
 	case whole && 1900 <= packed.year && packed.year <= 2099 && packed.exists():
 		m, ok := n.build(packed, clock{})
@@ -55,7 +55,7 @@ func (n *Normalizer) readTimestamp(text []byte) (moment, bool) {
 	}
 	if millis < firstMilli || millis > lastMilli {
 		if m.suspect != nil {
-			n.report(validate.TimestampSuspect.Because(validate.Text{EN: "far too large for seconds", DE: "viel zu gross für Sekunden"}))
+			n.report(timestampSuspect.Because(validate.Text{EN: "far too large for seconds", DE: "viel zu gross für Sekunden"}))
 		}
 		return m, n.invalid(outOfRange)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gabriel-vasile/mimetype"
 
+	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/validate"
@@ -25,7 +26,7 @@ func (n *Normalizer) appendURL(dst, text []byte) []byte {
 	}
 	if _, query, found := bytes.Cut(text, []byte("?")); found {
 		if name := expiryParameter(query); name != nil {
-			n.report(validate.FileExpiring.Because(validate.Text{EN: "it has the parameter {1}", DE: "sie hat den Parameter {1}"}, string(name)))
+			n.report(fileExpiring.Because(validate.Text{EN: "it has the parameter {1}", DE: "sie hat den Parameter {1}"}, string(name)))
 		}
 	}
 	return dst
@@ -58,11 +59,11 @@ func isPlainURL(text []byte) bool {
 func (n *Normalizer) checkURL(text string) bool {
 	u, err := httpx.Parse(text)
 	if err != nil {
-		n.report(validate.FileURLInvalid.Because(whyNoURL(text)))
+		n.report(fileURLInvalid.Because(whyNoURL(text)))
 		return false
 	}
 	if strings.ContainsFunc(text, func(r rune) bool { return r == ' ' || r >= utf8.RuneSelf }) {
-		p := validate.FileURLUnencoded.Because(validate.Text{EN: "not percent-encoded", DE: "nicht prozentkodiert"})
+		p := fileURLUnencoded.Because(validate.Text{EN: "not percent-encoded", DE: "nicht prozentkodiert"})
 		if trimmed := strings.TrimRightFunc(text, isSpace); trimmed != text {
 			p.Detail = validate.Text{EN: "it ends in a space", DE: "sie endet mit einem Leerzeichen"}
 		} else if encoded := u.String(); !strings.Contains(encoded, u.Host) {
@@ -142,7 +143,7 @@ func Sniff(head []byte) Content {
 }
 
 func rootElement(head []byte) string {
-	head, _, _ = validate.BOM(head)
+	head, _, _ = check.BOM(head)
 	if !bytes.HasPrefix(jsonx.TrimLeft(head), []byte("<")) {
 		return ""
 	}
@@ -169,11 +170,11 @@ func rootElement(head []byte) string {
 func (c Content) Check(t Type) (validate.Problem, bool) {
 	switch {
 	case c == "":
-		return validate.FileContent.Because(validate.Text{EN: "the file is empty", DE: "die Datei ist leer"}), true
+		return fileContent.Because(validate.Text{EN: "the file is empty", DE: "die Datei ist leer"}), true
 	case c == "text/html":
-		return validate.FileContent.Because(validate.Text{EN: "an HTML page", DE: "eine HTML-Seite"}), true
+		return fileContent.Because(validate.Text{EN: "an HTML page", DE: "eine HTML-Seite"}), true
 	case t == Image && !strings.HasPrefix(string(c), "image/"):
-		return validate.FileContent.Because(validate.Text{EN: "{1}, not an image", DE: "{1}, kein Bild"}, string(c)), true
+		return fileContent.Because(validate.Text{EN: "{1}, not an image", DE: "{1}, kein Bild"}, string(c)), true
 	}
 	return validate.Problem{}, false
 }

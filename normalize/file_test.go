@@ -28,8 +28,8 @@ func TestFileURLsAreStoredAsGiven(t *testing.T) {
 		"file-expiring file-url-unencoded": {at + "ü?Expires=1&Signature=abc"},
 	} {
 		for _, url := range urls {
-			check(t, &Normalizer{Type: File}, []row{{url, url, codes}})
-			check(t, &Normalizer{Type: Image}, []row{{url, url, codes}})
+			verify(t, &Normalizer{Type: File}, []row{{url, url, codes}})
+			verify(t, &Normalizer{Type: Image}, []row{{url, url, codes}})
 		}
 	}
 	checkJSON(t, &Normalizer{Type: File}, []row{{`"https:\/\/example.org\/a?b\u0026c"`, `"https://example.org/a?b&c"`, ""}})
@@ -46,7 +46,7 @@ func TestInvalidFileURLs(t *testing.T) {
 		"a bad host or port": {"https://", "https:///a.jpg", "https://a b/c", "https://example.org:99999/a", "https://example.org/100%.jpg", "https://example.org/a\n"},
 	} {
 		n := &Normalizer{Type: Image}
-		check(t, n, all(unreadable, "file-url-invalid", urls...))
+		verify(t, n, all(unreadable, "file-url-invalid", urls...))
 		for _, url := range urls {
 			assert.Contains(t, firstProblem(t, n, url).Detail.In(validate.English), why, url)
 		}
@@ -92,7 +92,7 @@ func TestFilesAreJudgedByTheirBytes(t *testing.T) {
 			for kind, want := range map[Type]bool{File: c.file, Image: c.image} {
 				p, bad := content.Check(kind)
 				assert.Equal(t, want, !bad, "%.80q is %s, as %s", head, content, kind)
-				assert.Equal(t, bad, p.Rule == validate.FileContent)
+				assert.Equal(t, bad, p.Rule == fileContent)
 			}
 		}
 	}

@@ -64,10 +64,10 @@ func (n *Normalizer) Append(dst, value []byte) ([]byte, []validate.Problem) {
 	case n.Type == Raw:
 		return jsonx.AppendCanonical(dst, value), nil
 	case value[0] == '{':
-		n.report(validate.ValueType.Because(validate.Text{EN: "an object", DE: "ein Objekt"}))
+		n.report(valueType.Because(validate.Text{EN: "an object", DE: "ein Objekt"}))
 		return dst, n.problems
 	case value[0] == '[':
-		n.report(validate.ValueType.Because(validate.Text{EN: "an array", DE: "ein Array"}))
+		n.report(valueType.Because(validate.Text{EN: "an array", DE: "ein Array"}))
 		return dst, n.problems
 	}
 	if n.Type != Date && n.Type != Datetime && n.Type != File && n.Type != Image {

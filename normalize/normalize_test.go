@@ -69,8 +69,8 @@ func read(t require.TestingT, n *Normalizer, text string) (stored, codes string)
 
 type row struct{ in, stored, codes string }
 
-// check sends all rows through one normalizer, so that a buffer left dirty shows.
-func check(t *testing.T, n *Normalizer, rows []row) {
+// verify sends all rows through one normalizer, so that a buffer left dirty shows.
+func verify(t *testing.T, n *Normalizer, rows []row) {
 	t.Helper()
 	for _, want := range rows {
 		got := row{in: want.in}

@@ -64,15 +64,15 @@ func cleanControls(text []byte) []byte {
 func (n *Normalizer) strip(text []byte) []byte {
 	entity := firstEntity(text)
 	if entity != nil {
-		n.report(validate.TextEntities.Because(validate.Text{EN: "has {1}", DE: "enthält {1}"}, string(entity)))
+		n.report(textEntities.Because(validate.Text{EN: "has {1}", DE: "enthält {1}"}, string(entity)))
 	}
 	scan := scanMarkup(n.stripped[:0], text, entity != nil)
 	n.stripped = scan.out
 	if scan.lost != nil {
-		n.report(validate.TextLost.Because(validate.Text{EN: "{1} may be dropped", DE: "{1} kann verloren gehen"}, string(scan.lost)))
+		n.report(textLost.Because(validate.Text{EN: "{1} may be dropped", DE: "{1} kann verloren gehen"}, string(scan.lost)))
 	}
 	if scan.glued != nil {
-		n.report(validate.TextGlued.Because(validate.Text{EN: `stored as "{1}"`, DE: `gespeichert als "{1}"`}, string(scan.glued)))
+		n.report(textGlued.Because(validate.Text{EN: `stored as "{1}"`, DE: `gespeichert als "{1}"`}, string(scan.glued)))
 	}
 	if scan.unusual {
 		return sanitize(text)
@@ -150,7 +150,7 @@ func (n *Normalizer) checkMojibake(text []byte) {
 			}
 			meant = append(meant, c)
 		}
-		n.report(validate.TextMojibake.Because(validate.Text{EN: `"{1}" was probably "{2}"`, DE: `"{1}" war vermutlich "{2}"`}, string(found), string(meant)))
+		n.report(textMojibake.Because(validate.Text{EN: `"{1}" was probably "{2}"`, DE: `"{1}" war vermutlich "{2}"`}, string(found), string(meant)))
 		return
 	}
 }

@@ -17,12 +17,12 @@ func TestCleanTextIsKeptAndGivesNothing(t *testing.T) {
 	} {
 		rows = append(rows, row{text, text, ""})
 	}
-	check(t, &Normalizer{Type: Text}, rows)
-	check(t, &Normalizer{Type: Textarea}, rows)
+	verify(t, &Normalizer{Type: Text}, rows)
+	verify(t, &Normalizer{Type: Textarea}, rows)
 }
 
 func TestTextIsEscaped(t *testing.T) {
-	check(t, &Normalizer{}, []row{
+	verify(t, &Normalizer{}, []row{
 		{`a & b < c > d " e ' f`, "a &amp; b &lt; c &gt; d &quot; e &#039; f", ""},
 		{"l'été", "l&#039;été", ""},
 		{"->", "-&gt;", ""},
@@ -46,7 +46,7 @@ func TestTextIsEscaped(t *testing.T) {
 }
 
 func TestTagsAreRemoved(t *testing.T) {
-	check(t, &Normalizer{}, []row{
+	verify(t, &Normalizer{}, []row{
 		{"<p>Ein <b>Fest</b></p>", "Ein Fest", ""},
 		{"<P CLASS=x>a</P>", "a", ""},
 		{"<p> a </p>", " a ", ""},
@@ -81,16 +81,16 @@ func TestOnlyTerminatedEntitiesAreDecoded(t *testing.T) {
 		{"<xmp>a & b</xmp>", "a &amp; b", ""},
 		{"<plaintext>a&b", "a&amp;b", ""},
 	}
-	check(t, &Normalizer{}, rows)
+	verify(t, &Normalizer{}, rows)
 	for i := range rows {
 		rows[i].in = "<!doctype html>" + rows[i].in // sends the text through bluemonday
 	}
-	check(t, &Normalizer{}, rows)
+	verify(t, &Normalizer{}, rows)
 }
 
 func TestTextLost(t *testing.T) {
 	const warns = "text-lost"
-	check(t, &Normalizer{}, []row{
+	verify(t, &Normalizer{}, []row{
 		{"Mail <info@example.org> an", "Mail  an", warns},
 		{"<https://example.org>", null, warns},
 		{"Kinder <12 Jahre", "Kinder &lt;12 Jahre", warns},
@@ -118,7 +118,7 @@ func TestTextLost(t *testing.T) {
 
 func TestTextGlued(t *testing.T) {
 	const warns = "text-glued"
-	check(t, &Normalizer{}, []row{
+	verify(t, &Normalizer{}, []row{
 		{"<p>a</p><p>b</p>", "ab", warns},
 		{"a<br>b", "ab", warns},
 		{"a<BR />b", "ab", warns},
@@ -146,7 +146,7 @@ func TestMojibakeIsNamedAndKept(t *testing.T) {
 		"cÅ“ur":       `"Å“" was probably "œ"`,
 		"ðŸŽ·":        `"ðŸŽ·" was probably "🎷"`,
 	} {
-		check(t, &Normalizer{}, []row{{text, text, "text-mojibake"}, {"<b>" + text + "</b>", text, "text-mojibake"}})
+		verify(t, &Normalizer{}, []row{{text, text, "text-mojibake"}, {"<b>" + text + "</b>", text, "text-mojibake"}})
 		assert.Equal(t, detail, firstProblem(t, &Normalizer{}, text).Detail.In(validate.English))
 	}
 }

@@ -40,7 +40,16 @@ func (b *Baseline) entry(code, field string) *baselineEntry {
 	return b.entries[[2]string{code, field}]
 }
 
-func (b *Baseline) add(code, field, id string, n int) {
+// Known returns the ids that are known for a code and field, and how many rows without one. A nil baseline has none.
+func (b *Baseline) Known(code, field string) (ids map[string]bool, withoutID int) {
+	if entry := b.entry(code, field); entry != nil {
+		return entry.ids, entry.withoutID
+	}
+	return nil, 0
+}
+
+// Add makes an id known or, if that is empty, n more rows without one.
+func (b *Baseline) Add(code, field, id string, n int) {
 	entry := b.entry(code, field)
 	if entry == nil {
 		if b.entries == nil {
@@ -81,9 +90,9 @@ func (b *Baseline) UnmarshalJSON(data []byte) error {
 		return fmt.Errorf("it has version %d, and this program reads version 1", file.Version)
 	}
 	for _, group := range file.Known {
-		b.add(group.Code, group.Field, "", group.WithoutID)
+		b.Add(group.Code, group.Field, "", group.WithoutID)
 		for _, id := range group.SourceIDs {
-			b.add(group.Code, group.Field, id, 0)
+			b.Add(group.Code, group.Field, id, 0)
 		}
 	}
 	return nil

@@ -34,19 +34,6 @@ type Example struct {
 	Known    bool            `json:"known,omitempty"`
 }
 
-// A Place is where a problem is. Its slices are only read during the call that gets it.
-type Place struct {
-	Page, Row   int // 0 for a problem of the whole feed or page
-	Line        int
-	URL         string
-	Field, Path string
-	ID          []byte
-	Value       []byte // JSON
-	Clause      Clause // what fails here, if the rule names none
-	Rows        int    // set when one problem stands for that many rows
-	Incomplete  bool   // the problem leaves the read incomplete, so no baseline excuses it
-}
-
 // A Status is the verdict on one clause.
 type Status string
 

@@ -44,17 +44,7 @@ type Rule struct {
 }
 
 // The order here is the order of a report's findings.
-var catalogue = []*Rule{
-	URLInvalid, RequestFailed, AddressBlocked, LimitExceeded, RequestRetried,
-	contentType, invalidJSON, NotArray, EmptyArray, rowNotObject, NoColumns, bom,
-	PageLimit, PageCycle, PageGap, LinkMalformed, TotalMismatch, SelfLink, LinkRelative, LinkOrigin,
-	SourceIDUnmapped, SourceIDMissing, sourceIDDuplicate, SourceIDUnstable, sourceIDLong, sourceIDLookalike,
-	RequiredEmpty, ValueType, FieldAbsent, ColumnLate, FieldUnstable,
-	TextLost, TextGlued, TextEntities, TextMojibake,
-	DateInvalid, DateAmbiguous, DatetimeNotISO, TimestampSuspect, DateNotISO, DatetimeNoZone, DateShifted, DatePlaceholder,
-	FileURLInvalid, FileUnreachable, FileContent, FileURLUnencoded, FileExpiring, fileUnverified,
-	PruneRefused, InvalidCSV, ReportFailed, Bridged,
-}
+var catalogue = slices.Concat(requestRules, responseRules, pagingRules, identityRules, fieldRules, dateRules, fileRules, bridgeRules)
 
 // Rules returns the catalogue.
 func Rules() []*Rule { return slices.Clone(catalogue) }
@@ -101,7 +91,8 @@ func (p Problem) Sending(value string) Problem {
 	return p
 }
 
-func (p Problem) fixedBy(fix Text, args ...string) Problem {
+// FixedBy replaces the rule's advice.
+func (p Problem) FixedBy(fix Text, args ...string) Problem {
 	fix = fix.With(args...)
 	p.Fix = &fix
 	return p

@@ -1,8 +1,8 @@
 package validate
 
 // Rules for sources that are outside the contract.
-var (
-	Bridged = &Rule{
+var bridgeRules = []*Rule{
+	{
 		Code: "bridged", Severity: Warning,
 		Message: Text{EN: "Flyo cannot read this source itself", DE: "Flyo kann diese Quelle nicht selbst lesen"},
 		Meaning: Text{
@@ -13,8 +13,8 @@ var (
 			EN: "import it here, and point Flyo at the feed of flyo-import serve",
 			DE: "sie hier importieren und Flyo auf den Feed von flyo-import serve richten",
 		},
-	}
-	InvalidCSV = &Rule{
+	},
+	{
 		Code: "invalid-csv", Severity: Error, Clause: ClauseArray,
 		Message: Text{EN: "the body is not a CSV table", DE: "der Body ist keine CSV-Tabelle"},
 		Meaning: Text{
@@ -25,8 +25,8 @@ var (
 			EN: `put double quotes around a cell that holds a delimiter, a line break or a quote, and write each " in it twice`,
 			DE: `eine Zelle mit Trennzeichen, Zeilenumbruch oder Anführungszeichen in doppelte Anführungszeichen setzen und jedes " darin verdoppeln`,
 		},
-	}
-	ReportFailed = &Rule{
+	},
+	{
 		Code: "report-failed", Severity: Error,
 		Message: Text{EN: "the ordered report did not come", DE: "der bestellte Bericht kam nicht"},
 		Meaning: Text{
@@ -37,5 +37,5 @@ var (
 			EN: "look the report up at the service, and compare its answers with the paths and states under source.report",
 			DE: "den Bericht beim Dienst nachschlagen und seine Antworten mit den Pfaden und Zuständen unter source.report vergleichen",
 		},
-	}
-)
+	},
+}

@@ -1,8 +1,8 @@
 package validate
 
 // Rules for date and datetime fields.
-var (
-	DateInvalid = &Rule{
+var dateRules = []*Rule{
+	{
 		Code: "date-invalid", Severity: Error,
 		Message: Text{EN: "not a valid date", DE: "kein gültiges Datum"},
 		Meaning: Text{
@@ -13,8 +13,8 @@ var (
 			EN: "send YYYY-MM-DD or a Unix timestamp, or null when there is no date",
 			DE: "YYYY-MM-DD oder einen Unix-Timestamp senden, oder null, wenn es kein Datum gibt",
 		},
-	}
-	DateAmbiguous = &Rule{
+	},
+	{
 		Code: "date-ambiguous", Severity: Error,
 		Message: Text{EN: "the date can be read in two ways", DE: "das Datum lässt sich auf zwei Arten lesen"},
 		Meaning: Text{
@@ -25,8 +25,8 @@ var (
 			EN: "send dates as YYYY-MM-DD, and times in UTC or with their offset",
 			DE: "Daten als YYYY-MM-DD senden und Zeiten in UTC oder mit ihrem Offset",
 		},
-	}
-	DatetimeNotISO = &Rule{
+	},
+	{
 		Code: "datetime-not-iso", Severity: Error, Lowerable: true,
 		Message: Text{EN: "the datetime is not ISO 8601", DE: "der Zeitpunkt ist nicht in ISO 8601"},
 		Meaning: Text{
@@ -34,8 +34,8 @@ var (
 			DE: "Ein Datetime-Feld akzeptiert einen Unix-Timestamp oder ISO 8601 und sonst nichts. Wir können diese Schreibweise lesen; die Regel lässt sich deshalb herabstufen.",
 		},
 		Fix: Text{EN: "send ISO 8601 in UTC", DE: "ISO 8601 in UTC senden"},
-	}
-	TimestampSuspect = &Rule{
+	},
+	{
 		Code: "timestamp-suspect", Severity: Error, Lowerable: true,
 		Message: Text{EN: "the number does not look like Unix seconds", DE: "die Zahl sieht nicht nach Unix-Sekunden aus"},
 		Meaning: Text{
@@ -43,8 +43,8 @@ var (
 			DE: "Eine Zahl gilt als Sekunden seit 1970. Diese sieht nach Millisekunden (ab 10^11) oder nach YYYYMMDD aus. Ist die Regel herabgestuft, lesen wir sie so.",
 		},
 		Fix: Text{EN: "send Unix seconds or ISO 8601", DE: "Unix-Sekunden oder ISO 8601 senden"},
-	}
-	DateNotISO = &Rule{
+	},
+	{
 		Code: "date-not-iso", Severity: Warning,
 		Message: Text{EN: "the date is not ISO 8601", DE: "das Datum ist nicht in ISO 8601"},
 		Meaning: Text{
@@ -52,8 +52,8 @@ var (
 			DE: "Flyo akzeptiert jedes Datum, das es parsen kann, sagt aber nicht, welche das sind. Diese Schreibweise liest es vielleicht anders oder gar nicht.",
 		},
 		Fix: Text{EN: "send YYYY-MM-DD", DE: "YYYY-MM-DD senden"},
-	}
-	DatetimeNoZone = &Rule{
+	},
+	{
 		Code: "datetime-no-zone", Severity: Warning,
 		Message: Text{EN: "the datetime has no time zone", DE: "der Zeitpunkt hat keine Zeitzone"},
 		Meaning: Text{
@@ -61,8 +61,8 @@ var (
 			DE: "Wir lesen ihn in der konfigurierten timezone, sonst in UTC. Flyo sagt nicht, welche Zone es annimmt; die Zeit kann um Stunden abweichen.",
 		},
 		Fix: Text{EN: "send UTC with a Z, or add the offset", DE: "UTC mit einem Z senden oder den Offset anfügen"},
-	}
-	DateShifted = &Rule{
+	},
+	{
 		Code: "date-shifted", Severity: Warning,
 		Message: Text{EN: "the stored day is not the day as written", DE: "der gespeicherte Tag ist nicht der geschriebene"},
 		Meaning: Text{
@@ -70,8 +70,8 @@ var (
 			DE: "Ein Datumsfeld hat einen Zeitpunkt erhalten, der in der konfigurierten timezone auf einen anderen Tag fällt.",
 		},
 		Fix: Text{EN: "send the day alone, as YYYY-MM-DD", DE: "nur den Tag senden, als YYYY-MM-DD"},
-	}
-	DatePlaceholder = &Rule{
+	},
+	{
 		Code: "date-placeholder", Severity: Warning,
 		Message: Text{EN: "the date looks like a placeholder", DE: "das Datum sieht nach einem Platzhalter aus"},
 		Meaning: Text{
@@ -79,5 +79,5 @@ var (
 			DE: `Der Timestamp 0, das Jahr 1 und das Jahr 9999 bedeuten meist "kein Datum". Sie werden als echte Daten gespeichert.`,
 		},
 		Fix: Text{EN: "send null when there is no date", DE: "null senden, wenn es kein Datum gibt"},
-	}
-)
+	},
+}

@@ -1,8 +1,8 @@
 package validate
 
 // Rules for fields of any type, and for text.
-var (
-	RequiredEmpty = &Rule{
+var fieldRules = []*Rule{
+	{
 		Code: "required-empty", Severity: Error,
 		Message: Text{EN: "a required value is empty", DE: "ein Pflichtwert ist leer"},
 		Meaning: Text{
@@ -10,8 +10,8 @@ var (
 			DE: "Das Mapping verlangt dieses Feld, und der Wert fehlt, ist null oder nach dem Entfernen der Tags leer.",
 		},
 		Fix: Text{EN: "send a value in every row", DE: "in jeder Zeile einen Wert senden"},
-	}
-	ValueType = &Rule{
+	},
+	{
 		Code: "value-type", Severity: Error,
 		Message: Text{EN: "not a single value", DE: "kein einzelner Wert"},
 		Meaning: Text{
@@ -22,8 +22,8 @@ var (
 			EN: "send one string or number, or map a value inside it, such as venue.name or tags.0",
 			DE: "einen String oder eine Zahl senden oder einen Wert darin mappen, etwa venue.name oder tags.0",
 		},
-	}
-	FieldAbsent = &Rule{
+	},
+	{
 		Code: "field-absent", Severity: Warning,
 		Message: Text{EN: "no row has this path", DE: "keine Zeile hat diesen Pfad"},
 		Meaning: Text{
@@ -31,8 +31,8 @@ var (
 			DE: "Das Mapping nennt einen Pfad, den keine Zeile hat. Vielleicht ist er vertippt, oder der Anbieter hat ihn umbenannt.",
 		},
 		Fix: Text{EN: "correct the path in the mapping, or send the key", DE: "den Pfad im Mapping korrigieren oder den Schlüssel senden"},
-	}
-	ColumnLate = &Rule{
+	},
+	{
 		Code: "column-late", Severity: Warning,
 		Message: Text{EN: "the key is missing from the first row", DE: "der Schlüssel fehlt in der ersten Zeile"},
 		Meaning: Text{
@@ -43,8 +43,8 @@ var (
 			EN: "send every key in every row, with null where there is no value",
 			DE: "jeden Schlüssel in jeder Zeile senden, mit null, wo es keinen Wert gibt",
 		},
-	}
-	FieldUnstable = &Rule{
+	},
+	{
 		Code: "field-unstable", Severity: Warning,
 		Message: Text{EN: "the value changed between two reads", DE: "der Wert hat sich zwischen zwei Abrufen geändert"},
 		Meaning: Text{
@@ -55,8 +55,8 @@ var (
 			EN: "change a value only when the record changes, or leave the field out of the mapping",
 			DE: "einen Wert nur ändern, wenn sich der Datensatz ändert, oder das Feld nicht mappen",
 		},
-	}
-	TextLost = &Rule{
+	},
+	{
 		Code: "text-lost", Severity: Warning,
 		Message: Text{EN: "removing tags may remove text", DE: "beim Entfernen der Tags kann Text verloren gehen"},
 		Meaning: Text{
@@ -67,8 +67,8 @@ var (
 			EN: "send plain text, and put a space after a < that is meant literally",
 			DE: "reinen Text senden und nach einem wörtlich gemeinten < ein Leerzeichen setzen",
 		},
-	}
-	TextGlued = &Rule{
+	},
+	{
 		Code: "text-glued", Severity: Warning,
 		Message: Text{EN: "removing tags joins two words", DE: "das Entfernen der Tags verbindet zwei Wörter"},
 		Meaning: Text{
@@ -79,8 +79,8 @@ var (
 			EN: "send plain text, or put a line break beside each block tag and <br>",
 			DE: "reinen Text senden oder neben jedes Block-Tag und <br> einen Zeilenumbruch setzen",
 		},
-	}
-	TextEntities = &Rule{
+	},
+	{
 		Code: "text-entities", Severity: Warning,
 		Message: Text{EN: "the text has HTML entities", DE: "der Text enthält HTML-Entities"},
 		Meaning: Text{
@@ -91,8 +91,8 @@ var (
 			EN: "send the characters themselves: & and ü, not &amp; and &uuml;",
 			DE: "die Zeichen selbst senden: & und ü statt &amp; und &uuml;",
 		},
-	}
-	TextMojibake = &Rule{
+	},
+	{
 		Code: "text-mojibake", Severity: Warning,
 		Message: Text{EN: "the text looks encoded twice", DE: "der Text scheint doppelt kodiert"},
 		Meaning: Text{
@@ -103,5 +103,5 @@ var (
 			EN: "read the text as UTF-8 where it is kept, and encode it only once",
 			DE: "den Text an seiner Quelle als UTF-8 lesen und nur einmal kodieren",
 		},
-	}
-)
+	},
+}

@@ -1,8 +1,8 @@
 package validate
 
 // Rules for file and image fields.
-var (
-	FileURLInvalid = &Rule{
+var fileRules = []*Rule{
+	{
 		Code: "file-url-invalid", Severity: Error, Clause: ClauseFiles,
 		Message: Text{EN: "not an absolute HTTP(S) URL", DE: "keine absolute HTTP(S)-URL"},
 		Meaning: Text{
@@ -13,8 +13,8 @@ var (
 			EN: "send the full https:// URL of the file, or null when there is none",
 			DE: "die vollständige https://-URL der Datei senden, oder null, wenn es keine gibt",
 		},
-	}
-	FileUnreachable = &Rule{
+	},
+	{
 		Code: "file-unreachable", Severity: Error, Clause: ClauseFiles,
 		Message: Text{EN: "the file cannot be downloaded", DE: "die Datei lässt sich nicht herunterladen"},
 		Meaning: Text{
@@ -25,8 +25,8 @@ var (
 			EN: "make the URL answer a GET without a login, or send null",
 			DE: "die URL ohne Anmeldung auf ein GET antworten lassen oder null senden",
 		},
-	}
-	FileContent = &Rule{
+	},
+	{
 		Code: "file-content", Severity: Error, Clause: ClauseFiles,
 		Message: Text{EN: "the URL does not lead to the file itself", DE: "die URL führt nicht zur Datei selbst"},
 		Meaning: Text{
@@ -37,8 +37,8 @@ var (
 			EN: "link straight to the file, not to a viewer, login or error page",
 			DE: "direkt auf die Datei verlinken, nicht auf eine Ansichts-, Anmelde- oder Fehlerseite",
 		},
-	}
-	FileURLUnencoded = &Rule{
+	},
+	{
 		Code: "file-url-unencoded", Severity: Warning, Clause: ClauseFiles,
 		Message: Text{EN: "the URL has raw spaces or non-ASCII characters", DE: "die URL enthält Leerzeichen oder Nicht-ASCII-Zeichen"},
 		Meaning: Text{
@@ -46,8 +46,8 @@ var (
 			DE: "Wir kodieren sie für die Anfrage. Ein strenger URL-Validator lehnt den Wert ab.",
 		},
 		Fix: Text{EN: "percent-encode the URL", DE: "die URL prozentkodieren"},
-	}
-	FileExpiring = &Rule{
+	},
+	{
 		Code: "file-expiring", Severity: Warning, Clause: ClauseFiles,
 		Message: Text{EN: "the URL is signed and expires", DE: "die URL ist signiert und läuft ab"},
 		Meaning: Text{
@@ -55,8 +55,8 @@ var (
 			DE: "Sie kann abgelaufen sein, bevor Flyo sie herunterlädt, und jede neue Signatur macht die Zeile zu einem Update.",
 		},
 		Fix: Text{EN: "send a permanent URL", DE: "eine dauerhafte URL senden"},
-	}
-	fileUnverified = &Rule{
+	},
+	{
 		Code: "file-unverified", Severity: Warning, Clause: ClauseFiles,
 		Message: Text{EN: "the file could not be checked", DE: "die Datei konnte nicht geprüft werden"},
 		Meaning: Text{
@@ -67,5 +67,5 @@ var (
 			EN: "let an importer download all files in a row without hitting the rate limit",
 			DE: "einen Importer alle Dateien nacheinander herunterladen lassen, ohne dass das Ratenlimit greift",
 		},
-	}
-)
+	},
+}

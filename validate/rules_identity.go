@@ -1,8 +1,8 @@
 package validate
 
 // Rules for telling rows apart, from one import to the next.
-var (
-	SourceIDUnmapped = &Rule{
+var identityRules = []*Rule{
+	{
 		Code: "source-id-unmapped", Severity: Error, Clause: ClauseSourceID,
 		Message: Text{EN: "no field can serve as source_id", DE: "kein Feld eignet sich als source_id"},
 		Meaning: Text{
@@ -13,8 +13,8 @@ var (
 			EN: `add an "id" to every row that is unique and never changes; flyo-import init suggests fields to combine`,
 			DE: `jeder Zeile eine eindeutige, unveränderliche "id" geben; flyo-import init schlägt kombinierbare Felder vor`,
 		},
-	}
-	SourceIDMissing = &Rule{
+	},
+	{
 		Code: "source-id-missing", Severity: Error, Clause: ClauseSourceID,
 		Message: Text{EN: "the row has no id", DE: "die Zeile hat keine ID"},
 		Meaning: Text{
@@ -25,8 +25,8 @@ var (
 			EN: "give every row an id, and leave out entries that are not records",
 			DE: "jeder Zeile eine ID geben und Einträge weglassen, die keine Datensätze sind",
 		},
-	}
-	sourceIDDuplicate = &Rule{
+	},
+	{
 		Code: "source-id-duplicate", Severity: Error, Clause: ClauseSourceID,
 		Message: Text{EN: "the id is used by an earlier row", DE: "die ID gehört schon einer früheren Zeile"},
 		Meaning: Text{
@@ -37,8 +37,8 @@ var (
 			EN: "give each record an id of its own, and sort the pages by a unique key",
 			DE: "jedem Datensatz eine eigene ID geben und die Seiten nach einem eindeutigen Schlüssel sortieren",
 		},
-	}
-	SourceIDUnstable = &Rule{
+	},
+	{
 		Code: "source-id-unstable", Severity: Error, Clause: ClauseSourceID,
 		Message: Text{EN: "the id changed between two reads", DE: "die ID hat sich zwischen zwei Abrufen geändert"},
 		Meaning: Text{
@@ -49,8 +49,8 @@ var (
 			EN: "send the record's permanent key as its id, never a random or running number",
 			DE: "den dauerhaften Schlüssel des Datensatzes als ID senden, nie eine Zufalls- oder Laufnummer",
 		},
-	}
-	sourceIDLong = &Rule{
+	},
+	{
 		Code: "source-id-long", Severity: Warning, Clause: ClauseSourceID,
 		Message: Text{EN: "the id is longer than 32 characters", DE: "die ID ist länger als 32 Zeichen"},
 		Meaning: Text{
@@ -61,8 +61,8 @@ var (
 			EN: "send ids of at most 32 characters; a UUID fits without its dashes",
 			DE: "IDs mit höchstens 32 Zeichen senden; eine UUID passt ohne ihre Bindestriche",
 		},
-	}
-	sourceIDLookalike = &Rule{
+	},
+	{
 		Code: "source-id-lookalike", Severity: Warning, Clause: ClauseSourceID,
 		Message: Text{
 			EN: "two ids differ only by case or surrounding spaces",
@@ -76,8 +76,8 @@ var (
 			EN: "send ids that also differ when trimmed and in lower case",
 			DE: "IDs senden, die sich auch ohne Leerzeichen und in Kleinbuchstaben unterscheiden",
 		},
-	}
-	PruneRefused = &Rule{
+	},
+	{
 		Code: "prune-refused", Severity: Error,
 		Message: Text{EN: "no rows were deleted", DE: "es wurden keine Zeilen gelöscht"},
 		Meaning: Text{
@@ -88,5 +88,5 @@ var (
 			EN: "fix the other errors first; if that many rows are really gone, raise --prune-limit",
 			DE: "zuerst die anderen Fehler beheben; sind wirklich so viele Zeilen weg, --prune-limit erhöhen",
 		},
-	}
-)
+	},
+}

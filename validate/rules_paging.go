@@ -1,8 +1,8 @@
 package validate
 
 // Rules for getting from page to page.
-var (
-	PageLimit = &Rule{
+var pagingRules = []*Rule{
+	{
 		Code: "page-limit", Severity: Error, Clause: ClausePagination,
 		Message: Text{EN: "the feed has more pages than Flyo reads", DE: "der Feed hat mehr Seiten, als Flyo liest"},
 		Meaning: Text{
@@ -13,8 +13,8 @@ var (
 			EN: "put more rows on a page, so that 100 pages hold them all; or raise source.max_pages and point Flyo at flyo-import serve",
 			DE: "mehr Zeilen pro Seite senden, damit 100 Seiten für alle reichen; oder source.max_pages erhöhen und Flyo auf flyo-import serve richten",
 		},
-	}
-	PageCycle = &Rule{
+	},
+	{
 		Code: "page-cycle", Severity: Error, Clause: ClausePagination,
 		Message: Text{EN: "a next link leads back to an earlier page", DE: "ein Next-Link führt zu einer früheren Seite zurück"},
 		Meaning: Text{
@@ -25,8 +25,8 @@ var (
 			EN: "link each page to the one after it, and send no next link on the last",
 			DE: "jede Seite auf die folgende verlinken und auf der letzten keinen Next-Link senden",
 		},
-	}
-	PageGap = &Rule{
+	},
+	{
 		Code: "page-gap", Severity: Error, Clause: ClausePagination,
 		Message: Text{EN: "rows follow an empty page", DE: "auf eine leere Seite folgen Zeilen"},
 		Meaning: Text{
@@ -37,8 +37,8 @@ var (
 			EN: "filter the rows before splitting them into pages, so that only the last page can be empty",
 			DE: "die Zeilen vor dem Aufteilen in Seiten filtern, damit nur die letzte Seite leer sein kann",
 		},
-	}
-	LinkMalformed = &Rule{
+	},
+	{
 		Code: "link-malformed", Severity: Error, Clause: ClausePagination,
 		Message: Text{EN: "the next link cannot be parsed", DE: "der Next-Link ist nicht lesbar"},
 		Meaning: Text{
@@ -49,8 +49,8 @@ var (
 			EN: `write it as Link: <https://api.example.com/events?page=2>; rel="next", with commas between links`,
 			DE: `so schreiben: Link: <https://api.example.com/events?page=2>; rel="next", mit Kommas zwischen den Links`,
 		},
-	}
-	TotalMismatch = &Rule{
+	},
+	{
 		Code: "total-mismatch", Severity: Error, Lowerable: true, Clause: ClausePagination,
 		Message: Text{EN: "fewer rows came than the source advertises", DE: "es kamen weniger Zeilen, als die Quelle ankündigt"},
 		Meaning: Text{
@@ -61,8 +61,8 @@ var (
 			EN: `make every row reachable through Link headers with rel="next", within 100 pages`,
 			DE: `alle Zeilen über Link-Header mit rel="next" erreichbar machen, in höchstens 100 Seiten`,
 		},
-	}
-	SelfLink = &Rule{
+	},
+	{
 		Code: "self-link", Severity: Warning, Clause: ClausePagination,
 		Message: Text{EN: "a page names itself as the next one", DE: "eine Seite nennt sich selbst als nächste"},
 		Meaning: Text{
@@ -70,8 +70,8 @@ var (
 			DE: "Flyo hält hier an. Auf der letzten Seite ist das harmlos; sollte der Link weiterführen, gehen Zeilen verloren.",
 		},
 		Fix: Text{EN: "send no next link on the last page", DE: "auf der letzten Seite keinen Next-Link senden"},
-	}
-	LinkRelative = &Rule{
+	},
+	{
 		Code: "link-relative", Severity: Warning, Clause: ClausePagination,
 		Message: Text{EN: "the next link is relative", DE: "der Next-Link ist relativ"},
 		Meaning: Text{
@@ -79,8 +79,8 @@ var (
 			DE: "Wir lösen ihn gegen die URL der Seite auf. Der Vertrag von Flyo zeigt nur absolute Links; Flyo könnte hier anhalten.",
 		},
 		Fix: Text{EN: "send the full URL in the Link header", DE: "im Link-Header die vollständige URL senden"},
-	}
-	LinkOrigin = &Rule{
+	},
+	{
 		Code: "link-origin", Severity: Warning, Clause: ClausePagination,
 		Message: Text{EN: "the next link changes scheme, host or port", DE: "der Next-Link wechselt Schema, Host oder Port"},
 		Meaning: Text{
@@ -88,5 +88,5 @@ var (
 			DE: "Das ist typisch für einen Server hinter einem Proxy, der seine innere Adresse einsetzt. Wir folgen dem Link, ohne die konfigurierten Header.",
 		},
 		Fix: Text{EN: "build next links from the public URL of the API", DE: "Next-Links aus der öffentlichen URL der API bilden"},
-	}
-)
+	},
+}

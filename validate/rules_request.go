@@ -1,8 +1,8 @@
 package validate
 
 // Rules for getting an answer at all.
-var (
-	URLInvalid = &Rule{
+var requestRules = []*Rule{
+	{
 		Code: "url-invalid", Severity: Error,
 		Message: Text{EN: "not a valid HTTP(S) URL", DE: "keine gültige HTTP(S)-URL"},
 		Meaning: Text{
@@ -13,8 +13,8 @@ var (
 			EN: "use a full URL that starts with https:// or http://",
 			DE: "eine vollständige URL verwenden, die mit https:// oder http:// beginnt",
 		},
-	}
-	RequestFailed = &Rule{
+	},
+	{
 		Code: "request-failed", Severity: Error,
 		Message: Text{EN: "the request failed", DE: "die Anfrage ist fehlgeschlagen"},
 		Meaning: Text{
@@ -25,8 +25,8 @@ var (
 			EN: "answer a GET of this URL with status 200 and the rows",
 			DE: "ein GET dieser URL mit Status 200 und den Zeilen beantworten",
 		},
-	}
-	AddressBlocked = &Rule{
+	},
+	{
 		Code: "address-blocked", Severity: Error,
 		Message: Text{EN: "the URL leads to a private address", DE: "die URL führt zu einer privaten Adresse"},
 		Meaning: Text{
@@ -37,8 +37,8 @@ var (
 			EN: "send public URLs; to check a feed inside your own network, pass --allow-private",
 			DE: "öffentliche URLs senden; für einen Feed im eigenen Netz --allow-private angeben",
 		},
-	}
-	LimitExceeded = &Rule{
+	},
+	{
 		Code: "limit-exceeded", Severity: Error,
 		Message: Text{EN: "a limit was exceeded", DE: "eine Grenze wurde überschritten"},
 		Meaning: Text{
@@ -46,8 +46,8 @@ var (
 			DE: "Wir brechen ab bei 256 MiB pro Seite nach dem Entpacken (siehe --max-page-size), 512 Verschachtelungsebenen, 1 GiB pro Datei und 10 Weiterleitungen. Diese Grenzen stammen von uns, nicht von Flyo.",
 		},
 		Fix: Text{EN: "stay within the limit named", DE: "die genannte Grenze einhalten"},
-	}
-	RequestRetried = &Rule{
+	},
+	{
 		Code: "request-retried", Severity: Warning,
 		Message: Text{EN: "a page came only on a later try", DE: "eine Seite kam erst bei einem späteren Versuch"},
 		Meaning: Text{
@@ -58,5 +58,5 @@ var (
 			EN: "let a client read all pages in a row without hitting a rate limit or an outage",
 			DE: "einen Client alle Seiten nacheinander lesen lassen, ohne Ratenlimit oder Ausfall",
 		},
-	}
-)
+	},
+}

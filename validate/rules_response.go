@@ -1,8 +1,8 @@
 package validate
 
 // Rules for the body of one page.
-var (
-	contentType = &Rule{
+var responseRules = []*Rule{
+	{
 		Code: "content-type", Severity: Error, Lowerable: true, Clause: ClauseContentType,
 		Message: Text{EN: "the content type is not JSON", DE: "der Content-Type ist nicht JSON"},
 		Meaning: Text{
@@ -10,8 +10,8 @@ var (
 			DE: "Flyo akzeptiert application/json und text/json und lehnt alles andere ab, auch application/vnd.api+json. Gross- und Kleinschreibung sowie Parameter wie charset spielen keine Rolle.",
 		},
 		Fix: Text{EN: "send the header Content-Type: application/json", DE: "den Header Content-Type: application/json senden"},
-	}
-	invalidJSON = &Rule{
+	},
+	{
 		Code: "invalid-json", Severity: Error, Clause: ClauseArray,
 		Message: Text{EN: "the body is not valid JSON", DE: "der Body ist kein gültiges JSON"},
 		Meaning: Text{
@@ -22,8 +22,8 @@ var (
 			EN: "send one JSON array in UTF-8, written by a JSON library",
 			DE: "ein einziges JSON-Array in UTF-8 senden, erzeugt von einer JSON-Bibliothek",
 		},
-	}
-	NotArray = &Rule{
+	},
+	{
 		Code: "not-array", Severity: Error, Clause: ClauseArray,
 		Message: Text{EN: "the body is not an array", DE: "der Body ist kein Array"},
 		Meaning: Text{
@@ -31,8 +31,8 @@ var (
 			DE: "Die Zeilen müssen der oberste Wert sein. Flyo sucht sie nicht innerhalb eines Objekts.",
 		},
 		Fix: Text{EN: "send the rows as the top-level array: [{…}, {…}]; or name the path to them in source.rows", DE: "die Zeilen als oberstes Array senden: [{…}, {…}]; oder den Pfad zu ihnen in source.rows nennen"},
-	}
-	EmptyArray = &Rule{
+	},
+	{
 		Code: "empty-array", Severity: Error, Clause: ClauseArray,
 		Message: Text{EN: "the first page has no rows", DE: "die erste Seite hat keine Zeilen"},
 		Meaning: Text{
@@ -43,8 +43,8 @@ var (
 			EN: "send at least one row; check the filters and the page number in the URL",
 			DE: "mindestens eine Zeile senden; Filter und Seitennummer in der URL prüfen",
 		},
-	}
-	rowNotObject = &Rule{
+	},
+	{
 		Code: "row-not-object", Severity: Error, Clause: ClauseArray,
 		Message: Text{EN: "a row is not an object", DE: "eine Zeile ist kein Objekt"},
 		Meaning: Text{
@@ -55,8 +55,8 @@ var (
 			EN: "send each row as an object, and leave out null entries",
 			DE: "jede Zeile als Objekt senden und null-Einträge weglassen",
 		},
-	}
-	NoColumns = &Rule{
+	},
+	{
 		Code: "no-columns", Severity: Error, Clause: ClauseArray,
 		Message: Text{EN: "the first row has no keys", DE: "die erste Zeile hat keine Schlüssel"},
 		Meaning: Text{
@@ -67,8 +67,8 @@ var (
 			EN: "leave out empty objects, and send every key in the first row",
 			DE: "leere Objekte weglassen und in der ersten Zeile alle Schlüssel senden",
 		},
-	}
-	bom = &Rule{
+	},
+	{
 		Code: "bom", Severity: Warning, Clause: ClauseArray,
 		Message: Text{EN: "the body starts with a byte order mark", DE: "der Body beginnt mit einer Byte Order Mark"},
 		Meaning: Text{
@@ -76,5 +76,5 @@ var (
 			DE: "JSON im Netzwerk darf nicht mit einer Byte Order Mark beginnen. Wir überspringen sie; viele Parser halten die Seite für ungültig.",
 		},
 		Fix: Text{EN: "write UTF-8 without a BOM", DE: "UTF-8 ohne BOM schreiben"},
-	}
-)
+	},
+}

@@ -2,6 +2,7 @@ package validate
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -62,7 +63,11 @@ func (t Text) In(lang Lang) string {
 	})
 }
 
-// then joins two phrases.
-func (t Text) then(separator string, next Text) Text {
-	return Text{EN: t.In(English) + separator + next.In(English), DE: t.In(German) + separator + next.In(German)}
+// Edit returns the phrase with its arguments passed through a function.
+func (t Text) Edit(edit func(argument string) string) Text {
+	t.args = slices.Clone(t.args)
+	for i, arg := range t.args {
+		t.args[i] = edit(arg)
+	}
+	return t
 }

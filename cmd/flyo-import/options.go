@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/validate"
 )
@@ -120,7 +121,7 @@ func readCerts(path string) (*x509.CertPool, error) {
 	if err != nil {
 		pool = x509.NewCertPool()
 	}
-	if pem, _, _ = validate.BOM(pem); !pool.AppendCertsFromPEM(pem) {
+	if pem, _, _ = check.BOM(pem); !pool.AppendCertsFromPEM(pem) {
 		return nil, fmt.Errorf("--ca-cert: %s has no certificate in PEM form (-----BEGIN CERTIFICATE-----)", path)
 	}
 	return pool, nil

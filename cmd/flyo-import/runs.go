@@ -63,8 +63,7 @@ func listRuns(runs []store.Run) []byte {
 
 func describeRun(run store.Run) string {
 	d := run.Diff
-	switch {
-	case d == nil:
+	if d == nil {
 		return run.Error
 	}
 	parts := []string{fmt.Sprintf("%d insert, %d update, %d unchanged, %d invalid", d.Insert, d.Update, d.Unchanged, run.Rows.Invalid)}

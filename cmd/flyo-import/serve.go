@@ -59,7 +59,7 @@ func runServe(c *cli.Context) error {
 	all, ctx := errgroup.WithContext(c.Context)
 	all.Go(func() error { return h.server.Serve(ctx, listener) })
 	for _, engine := range h.engines {
-		all.Go(func() error { return engine.Serve(ctx) })
+		h.services = append(h.services, engine.Serve)
 	}
 	for _, service := range h.services {
 		all.Go(func() error { service(ctx); return nil })

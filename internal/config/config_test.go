@@ -127,9 +127,11 @@ func TestAStarterLoadsWhateverTheKeysAre(t *testing.T) {
 	require.NoError(t, err, string(text))
 	fields := get(t, c.Mapping).Fields
 	require.Len(t, fields, len(inference.Mapping.Fields))
+	mapper, err := mapping.New(get(t, c.Mapping))
+	require.NoError(t, err)
 	for i, want := range inference.Mapping.Fields {
 		assert.Equal(t, want.Name, fields[i].Name)
-		assert.Equal(t, want.Paths(), fields[i].Paths())
+		assert.Equal(t, want.From, mapper.Columns[i].From)
 	}
 }
 

@@ -25,9 +25,19 @@ var unfinished = []rivertype.JobState{
 	rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRetryable, rivertype.JobStateRunning, rivertype.JobStateScheduled,
 }
 
-// Serve works all jobs of the engine's feeds until ctx ends.
-func (e *Engine) Serve(ctx context.Context) error {
-	return e.work(ctx, true, func([]string) error { <-ctx.Done(); return nil })
+// Serve works all jobs of the engine's feeds until ctx ends. It outlasts a store that is down.
+func (e *Engine) Serve(ctx context.Context) {
+	for {
+		err := e.work(ctx, true, func([]string) error { <-ctx.Done(); return nil })
+		if ctx.Err() != nil {
+			return
+		}
+		e.log.Error("cannot start the workers; trying again", "error", err)
+		select {
+		case <-ctx.Done():
+		case <-time.After(2 * time.Second):
+		}
+	}
 }
 
 // Drain works until nothing is pending, and returns the queue's jobs that failed meanwhile.

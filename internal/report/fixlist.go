@@ -46,7 +46,7 @@ func code(text string) cell { return cell{Text: Printable(text), Code: true} }
 
 // trimmed drops the columns that are empty in every row.
 func (s section) trimmed() section {
-	for i := len(s.Columns) - 1; i >= 0; i-- {
+	for i := range slices.Backward(s.Columns) {
 		if !slices.ContainsFunc(s.Rows, func(row []cell) bool { return row[i].Text != "" }) {
 			s.Columns = slices.Delete(s.Columns, i, i+1)
 			for k := range s.Rows {

@@ -144,13 +144,13 @@ func writeTable(out *bytes.Buffer, indent string, rows [][]string) {
 		}
 	}
 	for _, row := range rows {
-		line := indent
+		line := []byte(indent)
 		for i, cell := range row {
 			if widths[i] > 0 {
-				line += cell + strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell)+2)
+				line = append(append(line, cell...), strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell)+2)...)
 			}
 		}
-		fmt.Fprintln(out, strings.TrimRight(line, " "))
+		fmt.Fprintln(out, strings.TrimRight(string(line), " "))
 	}
 }
 

@@ -56,8 +56,8 @@ func (s *sqlite) connect(ctx context.Context, readOnly bool) (db *sql.DB, err er
 	case info.Size() > 0 && info.Size() < 512: // SQLite takes a single byte for an empty database
 		return nil, errNotOurs
 	}
-	if real, err := filepath.EvalSymlinks(s.path); err == nil {
-		s.path = real // so that every name of the store has the same locks
+	if target, err := filepath.EvalSymlinks(s.path); err == nil {
+		s.path = target // so that every name of the store has the same locks
 	}
 
 	query := url.Values{"_txlock": {"immediate"}, "_pragma": {"busy_timeout(60000)", "page_size(16384)", "journal_size_limit(16777216)"}}

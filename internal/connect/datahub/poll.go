@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/store"
-	"github.com/flyo-import/flyo-import/validate"
 )
 
 // Poll receives until ctx ends or the exchange stops. Of several processes one
@@ -66,7 +66,7 @@ func (x *Exchange) pollLocked(ctx context.Context) error {
 // read is kept too, and fails as a job: refusing it would block all behind it.
 func (x *Exchange) receive(ctx context.Context, reply httpx.Reply) error {
 	var e envelope
-	body, _, _ := validate.BOM(reply.Body)
+	body, _, _ := check.BOM(reply.Body)
 	_ = json.Unmarshal(body, &e)
 	a, key := x.adapters[0], sha256.Sum256([]byte(e.ID))
 	if e.ID == "" {

@@ -16,8 +16,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/server"
-	"github.com/flyo-import/flyo-import/validate"
 )
 
 const maxBody = 32 << 20
@@ -71,7 +71,7 @@ type request struct {
 // parse returns why a body is malformed without quoting any of it.
 func parse(body []byte) (action string, p *payload, why string) {
 	var r request
-	body, _, _ = validate.BOM(body)
+	body, _, _ = check.BOM(body)
 	err := json.Unmarshal(body, &r)
 	action, p = cmp.Or(r.Action, "execute"), cmp.Or(r.Payload, &r.payload)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {

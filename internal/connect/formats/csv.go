@@ -55,7 +55,7 @@ type table struct {
 func (t *table) flaw(detail validate.Text, args ...string) *flaw {
 	at := validate.Text{EN: "{1} (line {3})", DE: "{2} (Zeile {3})"}
 	detail = detail.With(args...)
-	return &flaw{validate.InvalidCSV.Because(at, detail.In(validate.English), detail.In(validate.German), strconv.Itoa(t.line)), t.line}
+	return &flaw{invalidCSV.Because(at, detail.In(validate.English), detail.In(validate.German), strconv.Itoa(t.line)), t.line}
 }
 
 func (f *flaw) fixedBy(fix validate.Text, args ...string) *flaw {
@@ -150,9 +150,9 @@ func (t *table) check(cells []string) error {
 		ragged := t.flaw(validate.Text{EN: "the row has {1:cell|cells}, and the header has {2}", DE: "die Zeile hat {1:Zelle|Zellen}, die Kopfzeile {2}"},
 			strconv.Itoa(len(cells)), strconv.Itoa(len(t.labels)))
 		if t.rows == 0 {
-			ragged.fixedBy(validate.Text{
-				EN: "if line {1} is a title above the header, skip it with source.skip_rows; otherwise " + validate.InvalidCSV.Fix.EN,
-				DE: "ist Zeile {1} ein Titel über der Kopfzeile, überspringt ihn source.skip_rows; sonst " + validate.InvalidCSV.Fix.DE}, strconv.Itoa(t.headerLine))
+			return ragged.fixedBy(validate.Text{
+				EN: "if line {1} is a title above the header, skip it with source.skip_rows; otherwise " + invalidCSV.Fix.EN,
+				DE: "ist Zeile {1} ein Titel über der Kopfzeile, überspringt ihn source.skip_rows; sonst " + invalidCSV.Fix.DE}, strconv.Itoa(t.headerLine))
 		}
 		return ragged
 	case len(cells) > 1 && slices.Equal(cells, t.header):

@@ -6,9 +6,9 @@ import (
 	"io"
 
 	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/internal/jsonx"
-	"github.com/flyo-import/flyo-import/validate"
 )
 
 // A Detector is a format for the init command: it works out from the first body how the source is to be read.
@@ -27,7 +27,7 @@ func (d *Detector) Decode(body io.Reader) (*importer.Decoded, error) {
 			if err != nil {
 				return nil, err
 			}
-			if text, _, _ := validate.BOM(whole); jsonx.Valid(text) {
+			if text, _, _ := check.BOM(whole); jsonx.Valid(text) {
 				d.Shape.Rows, _ = jsonx.FindRows(text)
 				d.Shape.Next = findNext(text)
 			}
@@ -42,7 +42,7 @@ func (d *Detector) Decode(body io.Reader) (*importer.Decoded, error) {
 }
 
 func formatOf(head []byte) string {
-	head, _, _ = validate.BOM(head)
+	head, _, _ = check.BOM(head)
 	first, rest, _ := bytes.Cut(jsonx.TrimLeft(head), []byte("\n"))
 	switch {
 	case len(first) == 0 || first[0] == '[' || first[0] == '<':

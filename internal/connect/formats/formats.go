@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/internal/spool"
 	"github.com/flyo-import/flyo-import/validate"
@@ -70,7 +71,7 @@ func (f *flaw) Error() string { return f.problem.Detail.In(validate.English) }
 func gather(body io.Reader, read func(*bufio.Reader, *parts) error) (*importer.Decoded, error) {
 	in, p := bufio.NewReaderSize(&sticky{Reader: body}, 64<<10), &parts{}
 	head, _ := in.Peek(3) // a read error comes again
-	if _, _, found := validate.BOM(head); found {
+	if _, _, found := check.BOM(head); found {
 		_, _ = in.Discard(len(head))
 	}
 	err := read(in, p)

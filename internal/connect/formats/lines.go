@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/validate"
 )
 
@@ -23,7 +24,7 @@ func (Lines) Decode(body io.Reader) (*importer.Decoded, error) {
 			if len(bytes.TrimSpace(lines.Bytes())) == 0 {
 				continue
 			}
-			if problem, wrong := validate.Row(lines.Bytes(), line); wrong {
+			if problem, wrong := check.Row(lines.Bytes(), line); wrong {
 				return cmp.Or[error](lines.Err(), &flaw{problem, line}) // a download that broke off is not the line's fault
 			}
 			if err := p.add(lines.Bytes(), line); err != nil {
@@ -38,5 +39,5 @@ func (Lines) Decode(body io.Reader) (*importer.Decoded, error) {
 }
 
 func rowTooLong(line int) *flaw {
-	return &flaw{validate.LimitExceeded.Because(validate.Text{EN: "one row is over 32 MiB", DE: "eine Zeile ist grösser als 32 MiB"}), line}
+	return &flaw{limitExceeded.Because(validate.Text{EN: "one row is over 32 MiB", DE: "eine Zeile ist grösser als 32 MiB"}), line}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/validate"
@@ -22,9 +23,9 @@ func (w Wrapped) Decode(r io.Reader) (*importer.Decoded, error) {
 	if err != nil {
 		return nil, err
 	}
-	body, _, _ = validate.BOM(body)
+	body, _, _ = check.BOM(body)
 	if !jsonx.Valid(body) {
-		p, _ := validate.Diagnose(body)
+		p, _ := check.Diagnose(body)
 		return &importer.Decoded{Problem: &p, JSON: true}, nil
 	}
 	decoded := &importer.Decoded{JSON: true}
@@ -45,7 +46,7 @@ func (w Wrapped) Decode(r io.Reader) (*importer.Decoded, error) {
 }
 
 func (w Wrapped) noRows(body []byte) *validate.Problem {
-	p := validate.NotArray.Because(validate.Text{EN: `there is no array at "{1}"`, DE: `unter "{1}" steht kein Array`}, w.Rows)
+	p := notArray.Because(validate.Text{EN: `there is no array at "{1}"`, DE: `unter "{1}" steht kein Array`}, w.Rows)
 	p.Fix = &validate.Text{EN: "set source.rows to the path of the rows", DE: "source.rows auf den Pfad der Zeilen setzen"}
 	if path, found := jsonx.FindRows(body); found {
 		p.Fix = new(validate.Text{EN: `set source.rows to "{1}"`, DE: `source.rows auf "{1}" setzen`}.With(path))
@@ -60,7 +61,7 @@ func (w Wrapped) next(body []byte) (*string, *validate.Problem) {
 	value, fix := jsonx.At(body, w.Next), validate.Text{EN: "set source.next to the path of the next page's URL", DE: "source.next auf den Pfad der nächsten URL setzen"}
 	if value == nil {
 		if path := findNext(body); path != "" && bytes.HasPrefix(jsonx.At(body, path), []byte(`"`)) {
-			return nil, &validate.Problem{Rule: validate.LinkMalformed, Fix: &fix, Detail: validate.Text{
+			return nil, &validate.Problem{Rule: linkMalformed, Fix: &fix, Detail: validate.Text{
 				EN: `there is nothing at "{1}"; did you mean "{2}"?`, DE: `unter "{1}" steht nichts; ist "{2}" gemeint?`}.With(w.Next, path)}
 		}
 	}
@@ -70,7 +71,7 @@ func (w Wrapped) next(body []byte) (*string, *validate.Problem) {
 	case value[0] == '"':
 		return new(strings.TrimSpace(text)), nil
 	default:
-		return nil, &validate.Problem{Rule: validate.LinkMalformed, Fix: &fix, Detail: validate.Text{
+		return nil, &validate.Problem{Rule: linkMalformed, Fix: &fix, Detail: validate.Text{
 			EN: `"{1}" holds {2}, which is no URL`, DE: `"{1}" enthält {2}, keine URL`}.With(w.Next, text)}
 	}
 }

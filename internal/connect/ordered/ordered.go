@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/jsonx"
@@ -45,7 +46,7 @@ type refusal struct{ validate.Problem }
 func (r refusal) Error() string { return r.Detail.In(validate.English) }
 
 func refused(detail validate.Text, args ...string) error {
-	return refusal{validate.ReportFailed.Because(detail, args...)}
+	return refusal{reportFailed.Because(detail, args...)}
 }
 
 type order struct {
@@ -75,7 +76,7 @@ func (s Source) Read(ctx context.Context, in *importer.Intake) (importer.Stop, e
 		}
 		return importer.StopLastPage, nil
 	}
-	problem, theirs := validate.Request(validate.RequestFailed, err)
+	problem, theirs := check.Request(requestFailed, err)
 	if answer, ok := errors.AsType[refusal](err); ok {
 		problem = answer.Problem
 	} else if !theirs {
@@ -124,7 +125,7 @@ func (o *order) ask(ctx context.Context, method string, url config.URL, body []b
 	if err != nil {
 		return "", err
 	}
-	answer, _, _ := validate.BOM(reply.Body)
+	answer, _, _ := check.BOM(reply.Body)
 	if !jsonx.Valid(answer) {
 		return "", refused(validate.Text{EN: "the answer is not JSON", DE: "die Antwort ist kein JSON"})
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/store"
 	"github.com/flyo-import/flyo-import/validate"
 )
@@ -59,15 +60,15 @@ func (s *source) Describe() importer.Description {
 
 // Read leaves out what is no object, since one bad row would lose the page for all.
 func (s *source) Read(_ context.Context, in *importer.Intake) (importer.Stop, error) {
-	words, err := validate.NewCollector(s.settings, func(text string) string { return text })
+	words, err := check.NewCollector(s.settings, func(text string) string { return text })
 	if err != nil {
 		return "", err
 	}
 	page := importer.Page{Number: 1, Body: []byte("[")}
 	for i, row := range s.rows {
-		if p, wrong := validate.Row(row.JSON, 1); wrong {
+		if p, wrong := check.Row(row.JSON, 1); wrong {
 			in.Warn(p, page)
-			s.outcomes[i].Findings = []validate.Finding{words.Word(&p, &validate.Place{})}
+			s.outcomes[i].Findings = []validate.Finding{words.Word(&p, &check.Place{})}
 			continue
 		} else if len(s.taken) > 0 {
 			page.Body = append(page.Body, ',')

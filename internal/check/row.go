@@ -1,4 +1,4 @@
-package validate
+package check
 
 import (
 	"bytes"
@@ -7,12 +7,13 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/validate"
 )
 
-var fixRow = Text{EN: "send each row as one JSON object in UTF-8", DE: "jede Zeile als ein JSON-Objekt in UTF-8 senden"}
+var fixRow = validate.Text{EN: "send each row as one JSON object in UTF-8", DE: "jede Zeile als ein JSON-Objekt in UTF-8 senden"}
 
 // Row checks a row that came by itself, and not in an array. It starts on that line of its file.
-func Row(row []byte, line int) (p Problem, wrong bool) {
+func Row(row []byte, line int) (p validate.Problem, wrong bool) {
 	valid := jsonx.Valid(row)
 	if valid && jsontext.Value(row).Kind() == '{' && !jsonx.TooDeep(row, 1) {
 		return p, false

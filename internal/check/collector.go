@@ -1,4 +1,4 @@
-package validate
+package check
 
 import (
 	"cmp"
@@ -6,39 +6,44 @@ import (
 	"strings"
 
 	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/validate"
 )
 
-// Settings say how problems are weighed and shown.
-type Settings struct {
-	Severities map[string]Severity // by rule code; a rule not named keeps its default
-	Lang       Lang
-	Examples   int       // kept for each finding; negative keeps all
-	Baseline   *Baseline // findings that are known and do not fail the run
-	Record     *Baseline // gets every finding that a baseline may hold
+// A Place is where a problem is. Its slices are only read during the call that gets it.
+type Place struct {
+	Page, Row   int // 0 for a problem of the whole feed or page
+	Line        int
+	URL         string
+	Field, Path string
+	ID          []byte
+	Value       []byte          // JSON
+	Clause      validate.Clause // what fails here, if the rule names none
+	Rows        int             // set when one problem stands for that many rows
+	Incomplete  bool            // the problem leaves the read incomplete, so no baseline excuses it
 }
 
 // A Collector groups problems into findings. It is for one goroutine.
 type Collector struct {
-	settings Settings
+	settings validate.Settings
 	redact   func(string) string
-	groups   map[*Rule][]*group
-	checked  map[Clause]bool
-	failed   map[Clause]bool
+	groups   map[*validate.Rule][]*group
+	checked  map[validate.Clause]bool
+	failed   map[validate.Clause]bool
 }
 
 type group struct {
-	Finding
-	known       []Example
+	validate.Finding
+	known       []validate.Example
 	knownIDs    map[string]bool
 	allowance   int  // how many more without an id the baseline holds
 	headlineNew bool // Message and Hint speak of a breach that is not known
-	failed      Clause
+	failed      validate.Clause
 }
 
 // NewCollector checks the settings. redact is applied to all provider text that is kept.
-func NewCollector(settings Settings, redact func(string) string) (*Collector, error) {
+func NewCollector(settings validate.Settings, redact func(string) string) (*Collector, error) {
 	for code, severity := range settings.Severities {
-		rule, err := Lookup(code)
+		rule, err := validate.Lookup(code)
 		if err != nil {
 			return nil, err
 		}
@@ -48,24 +53,24 @@ func NewCollector(settings Settings, redact func(string) string) (*Collector, er
 	}
 	return &Collector{
 		settings: settings, redact: redact,
-		groups: map[*Rule][]*group{}, checked: map[Clause]bool{}, failed: map[Clause]bool{},
+		groups: map[*validate.Rule][]*group{}, checked: map[validate.Clause]bool{}, failed: map[validate.Clause]bool{},
 	}, nil
 }
 
 // Severity returns the rule's severity under the settings.
-func (c *Collector) Severity(rule *Rule) Severity {
+func (c *Collector) Severity(rule *validate.Rule) validate.Severity {
 	return cmp.Or(c.settings.Severities[rule.Code], rule.Severity)
 }
 
 // Add counts a problem and reports whether it is an error.
-func (c *Collector) Add(p *Problem, at *Place) bool {
+func (c *Collector) Add(p *validate.Problem, at *Place) bool {
 	g := c.group(p.Rule, at)
 	// Lowering a rule lets the row in here, and changes nothing about the contract.
-	if clause := cmp.Or(p.Rule.Clause, at.Clause); clause != g.failed && (g.Severity == Error || p.Rule.Severity == Error) {
+	if clause := cmp.Or(p.Rule.Clause, at.Clause); clause != g.failed && (g.Severity == validate.Error || p.Rule.Severity == validate.Error) {
 		g.failed = clause
-		c.failed[clause] = c.failed[clause] || g.Severity != Off
+		c.failed[clause] = c.failed[clause] || g.Severity != validate.Off
 	}
-	if g.Severity == Off {
+	if g.Severity == validate.Off {
 		return false
 	}
 	n := max(at.Rows, 1)
@@ -83,32 +88,30 @@ func (c *Collector) Add(p *Problem, at *Place) bool {
 	if c.settings.Examples < 0 || len(*examples) < c.settings.Examples {
 		*examples = append(*examples, c.example(p, at, known))
 	}
-	return g.Severity == Error
+	return g.Severity == validate.Error
 }
 
 // Word returns a problem as a finding by itself, and counts nothing.
-func (c *Collector) Word(p *Problem, at *Place) Finding {
+func (c *Collector) Word(p *validate.Problem, at *Place) validate.Finding {
 	g := &group{Finding: c.group(p.Rule, at).Finding}
 	c.headline(g, p, at)
-	g.Count, g.Known, g.Examples = 1, 0, []Example{c.example(p, at, false)}
+	g.Count, g.Known, g.Examples = 1, 0, []validate.Example{c.example(p, at, false)}
 	return g.Finding
 }
 
-func (c *Collector) group(rule *Rule, at *Place) *group {
+func (c *Collector) group(rule *validate.Rule, at *Place) *group {
 	for _, g := range c.groups[rule] {
 		if g.Field == at.Field {
 			return g
 		}
 	}
-	g := &group{Finding: Finding{
-		Code: rule.Code, Severity: c.Severity(rule), Field: at.Field, Path: c.redact(at.Path), Unit: "page", Examples: []Example{},
+	g := &group{Finding: validate.Finding{
+		Code: rule.Code, Severity: c.Severity(rule), Field: at.Field, Path: c.redact(at.Path), Unit: "page", Examples: []validate.Example{},
 	}}
 	if at.Field != "" || at.Rows > 0 {
 		g.Unit = "row"
 	}
-	if entry := c.settings.Baseline.entry(rule.Code, at.Field); entry != nil {
-		g.knownIDs, g.allowance = entry.ids, entry.withoutID
-	}
+	g.knownIDs, g.allowance = c.settings.Baseline.Known(rule.Code, at.Field)
 	c.groups[rule] = append(c.groups[rule], g)
 	return g
 }
@@ -120,7 +123,7 @@ func (c *Collector) known(g *group, at *Place, n int) bool {
 	}
 	id := c.redact(string(at.ID))
 	if c.settings.Record != nil {
-		c.settings.Record.add(g.Code, g.Field, id, n)
+		c.settings.Record.Add(g.Code, g.Field, id, n)
 	}
 	if id != "" {
 		return g.knownIDs[id]
@@ -131,20 +134,20 @@ func (c *Collector) known(g *group, at *Place, n int) bool {
 
 // headline words the finding after one of its breaches, so that it names the
 // cause and the right value even when no example is kept.
-func (c *Collector) headline(g *group, p *Problem, at *Place) {
+func (c *Collector) headline(g *group, p *validate.Problem, at *Place) {
 	lang, first := c.settings.Lang, c.example(p, at, false)
 	g.Message = p.Rule.Message.In(lang)
-	if at.Row == 0 || at.Field == "" || p.Rule == LimitExceeded || p.Rule == AddressBlocked {
+	if at.Row == 0 || at.Field == "" || p.Rule == limitExceeded || p.Rule == addressBlocked {
 		g.Message += ": " + first.Detail
 	}
 	g.Hint = c.redact(cmp.Or(p.Fix, &p.Rule.Fix).In(lang))
 	if first.Send != "" && first.Value != nil {
-		g.Hint += Text{EN: ": {2}, not {1}", DE: ": {2} statt {1}"}.With(string(first.Value), string(jsonx.Quote(first.Send))).In(lang)
+		g.Hint += validate.Text{EN: ": {2}, not {1}", DE: ": {2} statt {1}"}.With(string(first.Value), string(jsonx.Quote(first.Send))).In(lang)
 	}
 }
 
-func (c *Collector) example(p *Problem, at *Place, known bool) Example {
-	return Example{
+func (c *Collector) example(p *validate.Problem, at *Place, known bool) validate.Example {
+	return validate.Example{
 		Page: at.Page, URL: at.URL, Row: at.Row, Line: at.Line, Known: known,
 		SourceID: c.redact(string(at.ID)),
 		Value:    jsonx.Excerpt(jsonx.Rewrite(at.Value, c.redact)),
@@ -154,25 +157,22 @@ func (c *Collector) example(p *Problem, at *Place, known bool) Example {
 }
 
 // detail redacts the arguments before it shortens them: half a credential would not be found.
-func (c *Collector) detail(text Text) string {
-	args := make([]string, len(text.args))
-	for i, arg := range text.args {
-		args[i] = jsonx.Cut(c.redact(strings.ToValidUTF8(arg, "\uFFFD")))
-	}
-	return c.redact(text.With(args...).In(c.settings.Lang))
+func (c *Collector) detail(text validate.Text) string {
+	text = text.Edit(func(arg string) string { return jsonx.Cut(c.redact(strings.ToValidUTF8(arg, "\uFFFD"))) })
+	return c.redact(text.In(c.settings.Lang))
 }
 
 // Checked notes that a clause was put to the test.
-func (c *Collector) Checked(clause Clause) { c.checked[clause] = true }
+func (c *Collector) Checked(clause validate.Clause) { c.checked[clause] = true }
 
 // Findings returns the errors and then the warnings, each in the catalogue's order.
-func (c *Collector) Findings() []Finding {
+func (c *Collector) Findings() []validate.Finding {
 	var groups []*group
-	for _, rule := range catalogue {
+	for _, rule := range validate.Rules() {
 		groups = append(groups, slices.SortedFunc(slices.Values(c.groups[rule]), func(a, b *group) int { return cmp.Compare(a.Field, b.Field) })...)
 	}
 	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(a.Severity, b.Severity) })
-	findings := []Finding{}
+	findings := []validate.Finding{}
 	for _, g := range groups {
 		if g.Count == 0 {
 			continue
@@ -188,17 +188,17 @@ func (c *Collector) Findings() []Finding {
 }
 
 // Contract returns the verdict on every clause.
-func (c *Collector) Contract() []Verdict {
-	var verdicts []Verdict
-	for _, clause := range []Clause{ClauseContentType, ClauseArray, ClauseSourceID, ClausePagination, ClauseFiles, ClauseDates, ClauseDatetimes} {
-		status := NotChecked
+func (c *Collector) Contract() []validate.Verdict {
+	var verdicts []validate.Verdict
+	for _, clause := range []validate.Clause{validate.ClauseContentType, validate.ClauseArray, validate.ClauseSourceID, validate.ClausePagination, validate.ClauseFiles, validate.ClauseDates, validate.ClauseDatetimes} {
+		status := validate.NotChecked
 		// A breach of a rule that is off is no failure, and no pass either.
 		if failed, breached := c.failed[clause]; failed {
-			status = Fail
+			status = validate.Fail
 		} else if c.checked[clause] && !breached {
-			status = Pass
+			status = validate.Pass
 		}
-		verdicts = append(verdicts, Verdict{clause, status})
+		verdicts = append(verdicts, validate.Verdict{Clause: clause, Status: status})
 	}
 	return verdicts
 }

@@ -1,10 +1,12 @@
-package validate
+package check
 
 import (
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/flyo-import/flyo-import/validate"
 )
 
 func TestIDProblems(t *testing.T) {
@@ -34,7 +36,7 @@ func TestIDProblems(t *testing.T) {
 			}
 			_, problems := ids.Read([]byte(id), i+1, 10*(i+1), nil)
 			for _, p := range problems {
-				got = append(got, p.Rule.Code+": "+p.Detail.In(English))
+				got = append(got, p.Rule.Code+": "+p.Detail.In(validate.English))
 			}
 		}
 		assert.Equal(t, c.want, strings.Join(got, "; "), c.ids)

@@ -1,10 +1,12 @@
-package validate
+package check
 
 import (
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/flyo-import/flyo-import/validate"
 )
 
 func TestDiagnoseSaysWhatCameInstead(t *testing.T) {
@@ -54,11 +56,11 @@ func TestDiagnoseSaysWhatCameInstead(t *testing.T) {
 		{strings.Repeat("[", 20_000), "limit-exceeded", "nesting deeper than 512 levels at line 1, column 513", 0},
 	} {
 		p, row := Diagnose([]byte(c.body))
-		assert.Equal(t, c.code+": "+c.detail, p.Rule.Code+": "+p.Detail.In(English), "%.60q", c.body)
+		assert.Equal(t, c.code+": "+c.detail, p.Rule.Code+": "+p.Detail.In(validate.English), "%.60q", c.body)
 		assert.Equal(t, c.row, row, "%.60q", c.body)
 	}
 	p, _ := Diagnose([]byte("[\n?"))
-	assert.Equal(t, "unerwartetes '?' in Zeile 2, Spalte 1", p.Detail.In(German))
+	assert.Equal(t, "unerwartetes '?' in Zeile 2, Spalte 1", p.Detail.In(validate.German))
 }
 
 func TestContentType(t *testing.T) {
@@ -76,7 +78,7 @@ func TestContentType(t *testing.T) {
 	} {
 		p, bad := ContentType(c.header, []byte(c.body))
 		if assert.True(t, bad, c.header) {
-			assert.Equal(t, "content-type: "+c.detail, p.Rule.Code+": "+p.Detail.In(English))
+			assert.Equal(t, "content-type: "+c.detail, p.Rule.Code+": "+p.Detail.In(validate.English))
 		}
 	}
 }

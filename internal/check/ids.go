@@ -1,4 +1,4 @@
-package validate
+package check
 
 import (
 	"bytes"
@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/flyo-import/flyo-import/internal/idset"
+	"github.com/flyo-import/flyo-import/validate"
 )
 
 const maxIDLength = 32
@@ -36,21 +37,21 @@ func (s *IDs) Expect(id []byte) int {
 }
 
 // Read enters the id of a row and appends its problems.
-func (s *IDs) Read(id []byte, page, row int, problems []Problem) (Sighting, []Problem) {
+func (s *IDs) Read(id []byte, page, row int, problems []validate.Problem) (Sighting, []validate.Problem) {
 	n, _ := s.exact.Add(id)
 	if len(id) > maxIDLength {
 		if length := utf8.RuneCount(id); length > maxIDLength {
-			problems = append(problems, sourceIDLong.Because(Text{EN: "{1} characters", DE: "{1} Zeichen"}, strconv.Itoa(length)))
+			problems = append(problems, sourceIDLong.Because(validate.Text{EN: "{1} characters", DE: "{1} Zeichen"}, strconv.Itoa(length)))
 		}
 	}
 	at := s.exact.Value(n)
 	if at.page != 0 {
 		return Sighting{n, int(at.page)}, append(problems, sourceIDDuplicate.Because(
-			Text{EN: "also the id of page {1}, row {2}", DE: "auch die ID von Seite {1}, Zeile {2}"}, at.words()...))
+			validate.Text{EN: "also the id of page {1}, row {2}", DE: "auch die ID von Seite {1}, Zeile {2}"}, at.words()...))
 	}
 	if twin, found := s.lookalike(id, n); found {
 		problems = append(problems, sourceIDLookalike.Because(
-			Text{EN: `like "{3}" on page {1}, row {2}`, DE: `ähnlich wie "{3}" auf Seite {1}, Zeile {2}`},
+			validate.Text{EN: `like "{3}" on page {1}, row {2}`, DE: `ähnlich wie "{3}" auf Seite {1}, Zeile {2}`},
 			append(s.exact.Value(twin).words(), string(s.exact.Key(twin)))...))
 	}
 	*at = position{uint32(page), uint32(row)}

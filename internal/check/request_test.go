@@ -1,4 +1,4 @@
-package validate
+package check
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/flyo-import/flyo-import/internal/httpx"
+	"github.com/flyo-import/flyo-import/validate"
 )
 
 func TestAFailedRequestGetsItsRuleAndCause(t *testing.T) {
@@ -34,13 +35,13 @@ func TestAFailedRequestGetsItsRuleAndCause(t *testing.T) {
 		{httpx.Error{Cause: httpx.BadEncoding}, "request-failed", "file-unreachable", "gzip"},
 		{httpx.Error{Cause: httpx.Network, Subject: "no route"}, "request-failed", "file-unreachable", "no route"},
 	} {
-		for rule, want := range map[*Rule]string{RequestFailed: c.page, FileUnreachable: c.file} {
+		for rule, want := range map[*validate.Rule]string{requestFailed: c.page, fileUnreachable: c.file} {
 			p, ok := Request(rule, fmt.Errorf("wrapped: %w", &c.failure))
 			require.True(t, ok)
 			assert.Equal(t, want, p.Rule.Code)
-			assert.Contains(t, p.Detail.In(English), c.detail)
+			assert.Contains(t, p.Detail.In(validate.English), c.detail)
 		}
 	}
-	_, ok := Request(RequestFailed, context.Canceled)
+	_, ok := Request(requestFailed, context.Canceled)
 	assert.False(t, ok, "not the source's doing")
 }

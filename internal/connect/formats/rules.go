@@ -1,0 +1,10 @@
+package formats
+
+import "github.com/flyo-import/flyo-import/internal/check"
+
+var (
+	limitExceeded = check.Rule("limit-exceeded")
+	notArray      = check.Rule("not-array")
+	linkMalformed = check.Rule("link-malformed")
+	invalidCSV    = check.Rule("invalid-csv")
+)

@@ -1,0 +1,13 @@
+package mapping
+
+import "github.com/flyo-import/flyo-import/internal/check"
+
+var (
+	sourceIDMissing  = check.Rule("source-id-missing")
+	requiredEmpty    = check.Rule("required-empty")
+	valueType        = check.Rule("value-type")
+	fieldAbsent      = check.Rule("field-absent")
+	columnLate       = check.Rule("column-late")
+	dateInvalid      = check.Rule("date-invalid")
+	timestampSuspect = check.Rule("timestamp-suspect")
+)
