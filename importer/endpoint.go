@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 
 	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/httpx"
@@ -173,9 +174,14 @@ func (w *walk) noteTotal(header http.Header) {
 	if w.in.run.findings.Severity(totalMismatch) == validate.Off {
 		return
 	}
-	for _, name := range []string{"X-Total-Count", "X-WP-Total", "X-Pagination-Total-Count"} {
-		if n, err := strconv.Atoi(header.Get(name)); err == nil && n >= 0 && (w.in.advertised == nil || n > *w.in.advertised) {
-			w.in.advertised, w.total = &n, name
+	for _, name := range []string{"X-Total-Count", "X-WP-Total", "X-Pagination-Total-Count", "Content-Range"} {
+		for value := range strings.SplitSeq(strings.Join(header.Values(name), ","), ",") { // a proxy may repeat a header
+			if name == "Content-Range" && !strings.HasPrefix(value, "bytes") {
+				_, value, _ = strings.Cut(value, "/")
+			}
+			if n, err := strconv.Atoi(strings.TrimSpace(value)); err == nil && n >= 0 && (w.in.advertised == nil || n > *w.in.advertised) {
+				w.in.advertised, w.total = &n, name
+			}
 		}
 	}
 }

@@ -29,6 +29,8 @@ func (w *walk) findNext(got response, number int) link {
 	switch {
 	case next.Malformed != "":
 		return link{stop: StopLastPage, failure: new(linkMalformed.Because(validate.Text{EN: "Link: {1}", DE: "Link: {1}"}, next.Malformed))}
+	case !next.Found && got.decoded != nil:
+		return link{stop: StopLastPage, failure: got.decoded.IfLast}
 	case !next.Found:
 		return link{stop: StopLastPage}
 	}

@@ -43,6 +43,9 @@ func TestWhyAReadStops(t *testing.T) {
 		"wrong type":       {OK(c, "Content-Type: text/html"), "2 rows, 1 pages, invalid-page, complete=false", "content-type"},
 		"too large":        {OK(Many(0, 100, "x")), "2 rows, 1 pages, invalid-page, complete=false", "limit-exceeded"},
 		"fewer than told":  {OK(c, "X-WP-Total: 2340"), "3 rows, 2 pages, last-page, complete=false", "total-mismatch"},
+		"a repeated total": {OK(c, "X-Total-Count: 1", "X-Total-Count: 5, 5"), "3 rows, 2 pages, last-page, complete=false", "total-mismatch"},
+		"a range of rows":  {Reply(206, c, "Content-Range: items 2-2/5"), "3 rows, 2 pages, last-page, complete=false", "total-mismatch"},
+		"a range of bytes": {OK(c, "Content-Range: bytes 0-30/31"), "3 rows, 2 pages, last-page, complete=true", ""},
 		"as many as told":  {OK(c, "X-Total-Count: 3"), "3 rows, 2 pages, last-page, complete=true", ""},
 		"pages shifted":    {OK(Rows("b c")), "4 rows, 2 pages, last-page, complete=false", "source-id-duplicate"},
 	} {

@@ -22,6 +22,7 @@ type Decoded struct {
 	Line    int               // of the problem, if it has one
 	JSON    bool              // the content type must say so
 	Next    *string           // if set, the next URL or nothing, in place of the Link header's
+	IfLast  *validate.Problem // makes the read incomplete if it ends here
 	Rows    int
 	// Parts visits the rows in order, some at a time, as the Body and Notes of a [Page].
 	Parts func(visit func(array []byte, notes []Note) error) error

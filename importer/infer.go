@@ -47,7 +47,7 @@ func (s *sampler) flush() error {
 		return nil
 	}
 	inference := s.survey.Infer()
-	inference.Mapping.Zone = r.options.Mapping.Zone
+	inference.Mapping.Zone, inference.Mapping.Spreadsheet = r.options.Mapping.Zone, r.options.Mapping.Spreadsheet
 	r.use(inference.Mapper())
 	r.mapping.IDGuessed, r.intake.consumer = inference.Guessed, r
 	held := s.held

@@ -157,7 +157,8 @@ func (r *run) read() error {
 
 func (r *run) checkFeed() {
 	for _, p := range r.rows.Absent() {
-		if column := r.rows.Columns[p.Column]; !r.about.Delta {
+		// Pushed rows may each leave out what they like. A report that has lost a column would blank it.
+		if column := r.rows.Columns[p.Column]; !r.about.Delta || r.about.Bridged {
 			r.findings.Add(&p.Problem, &check.Place{Field: column.Name, Path: column.Path, Rows: r.intake.rows})
 		}
 	}
@@ -176,7 +177,7 @@ func (r *run) checkFeed() {
 // withheld reports whether an import stores nothing.
 func (r *run) withheld() bool {
 	return r.about.Delta && r.intake.incomplete || !r.about.Delta && r.intake.rows == 0 || r.options.AllOrNothing &&
-		slices.ContainsFunc(r.findings.Findings(), func(f validate.Finding) bool { return f.Severity == validate.Error })
+		slices.ContainsFunc(r.findings.Findings(), func(f validate.Finding) bool { return f.Reaches(validate.Error) })
 }
 
 func (r *run) finish() *Report {

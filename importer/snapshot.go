@@ -19,6 +19,9 @@ type snapshot struct {
 }
 
 func (s *snapshot) enter(id []byte, digest Digest, deltaOnly bool) {
+	if len(s.digests) == cap(s.digests) {
+		s.digests = slices.Grow(s.digests, len(s.digests)+1) // append's own small steps would copy five times as much
+	}
 	s.ids.Expect(id)
 	s.digests, s.deltaOnly = append(s.digests, digest), append(s.deltaOnly, deltaOnly)
 }

@@ -85,6 +85,7 @@ func compile(m Mapping) *Mapper {
 			f.Join = new(" ")
 		}
 		column := Column{Field: f, Path: strings.Join(f.From, " + "), normalizer: f.normalizer(m.Zone), label: string(jsonx.Quote(f.Name)) + ":"}
+		column.normalizer.Spreadsheet = m.Spreadsheet
 		column.fallback, _ = f.storedDefault(m.Zone)
 		for _, path := range f.From {
 			keys, _ := splitPath(path)

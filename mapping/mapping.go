@@ -21,8 +21,9 @@ const SourceID = "source_id"
 
 // A Mapping lists the fields of a record.
 type Mapping struct {
-	Fields []Field
-	Zone   *time.Location // for times without a zone, and the day of an instant; nil is never the host's
+	Fields      []Field
+	Zone        *time.Location // for times without a zone, and the day of an instant; nil is never the host's
+	Spreadsheet bool           // see [normalize.Normalizer]
 }
 
 // A Field is one value of a record.

@@ -3,7 +3,6 @@ package mapping
 import (
 	"errors"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/flyo-import/flyo-import/internal/httpx"
@@ -33,17 +32,17 @@ func (m *Mapper) buildURL(column *Column, value []byte) []byte {
 	return jsonx.Quote(strings.ReplaceAll(filled, idSlot, httpx.Escape(string(m.record.ID))))
 }
 
-// Sent returns a function that gives back the value which the source sent for
-// a stored URL. That is the URL itself, unless the field has built it.
-func (f Field) Sent() func(stored string) string {
-	slots := strings.NewReplacer(regexp.QuoteMeta(valueSlot), `([\w.~%-]+)`, regexp.QuoteMeta(idSlot), `[\w.~%-]+`)
-	pattern := regexp.MustCompile("^" + slots.Replace(regexp.QuoteMeta(f.URL)) + "$")
-	return func(stored string) string {
-		if match := pattern.FindStringSubmatch(stored); len(match) > 1 {
-			if value, err := url.PathUnescape(match[1]); err == nil {
-				return value
-			}
+// Sent gives back the value that the source sent for a row's stored URL. That
+// is the URL itself, unless the field has built it.
+func (f Field) Sent(id, stored string) string {
+	template := strings.ReplaceAll(f.URL, idSlot, httpx.Escape(id))
+	before, _, _ := strings.Cut(template, valueSlot)
+	if slots := strings.Count(template, valueSlot); slots > 0 && strings.HasPrefix(stored, before) {
+		length := (len(stored)-len(template))/slots + len(valueSlot)
+		escaped := stored[len(before):][:min(max(length, 0), len(stored)-len(before))]
+		if value, err := url.PathUnescape(escaped); err == nil && strings.ReplaceAll(template, valueSlot, escaped) == stored {
+			return value
 		}
-		return stored
 	}
+	return stored
 }

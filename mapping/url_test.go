@@ -11,10 +11,10 @@ import (
 )
 
 func TestAFieldBuildsItsURLAndGivesTheValueBack(t *testing.T) {
-	photo := mapping.Field{Name: "photo", Type: "image", URL: "https://files.example.com/{{id}}/{{value}}?size=l"}
+	photo := mapping.Field{Name: "photo", Type: "image", URL: "https://files.example.com/{{id}}-{{value}}?size=l"}
 	mapper, err := mapping.New(mapping.Mapping{Fields: []mapping.Field{{Name: "source_id"}, photo}})
 	require.NoError(t, err)
-	for value, want := range map[string]string{"f1": "f1", "../a b?ü#": "..%2Fa%20b%3F%C3%BC%23", "..": "%2E%2E", "{{id}}": "%7B%7Bid%7D%7D", " ": ""} {
+	for value, want := range map[string]string{"ab-cd": "ab-cd", "../a b?ü#": "..%2Fa%20b%3F%C3%BC%23", "..": "%2E%2E", "{{id}}": "%7B%7Bid%7D%7D", " ": ""} {
 		body, _ := json.Marshal([]map[string]string{{"source_id": "a/b", "photo": value}})
 		page, ok := mapper.Scan(body)
 		require.True(t, ok)
@@ -24,8 +24,8 @@ func TestAFieldBuildsItsURLAndGivesTheValueBack(t *testing.T) {
 			require.NoError(t, json.Unmarshal(record.Stored(1), &stored))
 		}
 		if want != "" {
-			want = "https://files.example.com/a%2Fb/" + want + "?size=l"
-			assert.Equal(t, value, photo.Sent()(stored))
+			want = "https://files.example.com/a%2Fb-" + want + "?size=l"
+			assert.Equal(t, value, photo.Sent("a/b", stored))
 		}
 		assert.Equal(t, want, stored)
 	}

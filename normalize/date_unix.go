@@ -14,9 +14,15 @@ var (
 	likeMillis = validate.Text{EN: "looks like milliseconds", DE: "sieht nach Millisekunden aus"}
 	likeYMD    = validate.Text{EN: "looks like YYYYMMDD", DE: "sieht nach YYYYMMDD aus"}
 
-	firstMilli = time.Date(1, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli()
-	lastMilli  = time.Date(10000, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli() - 1
+	likeSerial = validate.Text{EN: "looks like a spreadsheet's number for a day", DE: "sieht nach der Tageszahl einer Tabellenkalkulation aus"}
+
+	serialEpoch = time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
+	firstMilli  = time.Date(1, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli()
+	lastMilli   = time.Date(10000, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli() - 1
 )
+
+// A spreadsheet's numbers for the days from 1927 to 2099.
+const firstSerial, lastSerial = 10_000, 73_050
 
 // isNumber takes what JSON calls a number, also with a plus or leading zeros.
 func isNumber(text []byte) bool {
@@ -46,6 +52,9 @@ func (n *Normalizer) readTimestamp(text []byte) (moment, bool) {
 		m, ok := n.build(packed, clock{})
 		m.suspect = &likeYMD
 		return m, ok
+	case n.Spreadsheet && firstSerial <= seconds && seconds <= lastSerial:
+		days, _ := strconv.ParseFloat(string(text), 64)
+		return moment{wall: serialEpoch.Add(time.Duration(math.Round(days*86400)) * time.Second), suspect: &likeSerial}, true
 	case millis >= 1e14 || millis <= -1e14:
 		m.suspect = &likeMillis
 		if millis%1000 < 0 {

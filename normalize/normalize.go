@@ -44,9 +44,10 @@ func ParseType(name string) (Type, error) {
 
 // A Normalizer reads the values of one field. It reuses its buffers, so it is for one goroutine.
 type Normalizer struct {
-	Type     Type
-	Zone     *time.Location // nil reads times in UTC and leaves days as written
-	DayFirst *bool          // decides 04/12/2026; nil calls it ambiguous
+	Type        Type
+	Zone        *time.Location // nil reads times in UTC and leaves days as written
+	DayFirst    *bool          // decides 04/12/2026; nil calls it ambiguous
+	Spreadsheet bool           // the values are from a table, where 46124 is a day in 2026 and not a time in 1970
 
 	problems                    []validate.Problem
 	unquoted, stripped, spelled []byte

@@ -39,8 +39,8 @@ var dateRules = []*Rule{
 		Code: "timestamp-suspect", Severity: Error, Lowerable: true,
 		Message: Text{EN: "the number does not look like Unix seconds", DE: "die Zahl sieht nicht nach Unix-Sekunden aus"},
 		Meaning: Text{
-			EN: "A number counts as seconds since 1970. This one looks like milliseconds (10^11 or more) or like YYYYMMDD. When the rule is lowered we read it that way.",
-			DE: "Eine Zahl gilt als Sekunden seit 1970. Diese sieht nach Millisekunden (ab 10^11) oder nach YYYYMMDD aus. Ist die Regel herabgestuft, lesen wir sie so.",
+			EN: "A number counts as seconds since 1970. This one looks like milliseconds (10^11 or more) or like YYYYMMDD, or in a CSV like a spreadsheet's number for a day. When the rule is lowered we read it that way.",
+			DE: "Eine Zahl gilt als Sekunden seit 1970. Diese sieht nach Millisekunden (ab 10^11) oder nach YYYYMMDD aus, oder in einer CSV nach der Tageszahl einer Tabellenkalkulation. Ist die Regel herabgestuft, lesen wir sie so.",
 		},
 		Fix: Text{EN: "send Unix seconds or ISO 8601", DE: "Unix-Sekunden oder ISO 8601 senden"},
 	},

@@ -54,8 +54,8 @@ var pagingRules = []*Rule{
 		Code: "total-mismatch", Severity: Error, Lowerable: true, Clause: ClausePagination,
 		Message: Text{EN: "fewer rows came than the source advertises", DE: "es kamen weniger Zeilen, als die Quelle ankündigt"},
 		Meaning: Text{
-			EN: "X-Total-Count, X-WP-Total or X-Pagination-Total-Count names more rows than the pages hold. Set this rule to off if that header counts something else.",
-			DE: "X-Total-Count, X-WP-Total oder X-Pagination-Total-Count nennt mehr Zeilen, als die Seiten enthalten. Diese Regel auf off setzen, wenn der Header etwas anderes zählt.",
+			EN: "X-Total-Count, X-WP-Total, X-Pagination-Total-Count or Content-Range names more rows than the pages hold. Set this rule to off if that header counts something else.",
+			DE: "X-Total-Count, X-WP-Total, X-Pagination-Total-Count oder Content-Range nennt mehr Zeilen, als die Seiten enthalten. Diese Regel auf off setzen, wenn der Header etwas anderes zählt.",
 		},
 		Fix: Text{
 			EN: `make every row reachable through Link headers with rel="next", within 100 pages`,

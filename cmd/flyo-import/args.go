@@ -29,6 +29,8 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 			flags = append(flags, []string{arg})
 		case i+1 == len(args):
 			return nil, usage(fmt.Errorf("%s needs a value", arg))
+		case slices.Contains([]string{"H", "header"}, flagName(arg)) && strings.HasSuffix(args[i+1], ":"): // the next word is the secret
+			return nil, usage(errors.New("-H has a name and no value; put quotes around both, as in -H 'Name: value'"))
 		default:
 			flags, i = append(flags, args[i:i+2]), i+1
 		}
@@ -88,7 +90,7 @@ func findCommand(commands []*cli.Command, words []string, mayStop bool) (path []
 func unknownFlag(path string, command *cli.Command, arg string, elsewhere bool) error {
 	given, _, _ := strings.Cut(arg, "=")
 	if !strings.HasPrefix(arg, "--") && findFlag(command.Flags, arg[:2]) != nil {
-		return fmt.Errorf("put a space between %s and its value", arg[:2])
+		return fmt.Errorf("put a space after %s", arg[:2])
 	}
 	var names []string
 	for _, flag := range command.Flags {

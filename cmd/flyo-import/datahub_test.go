@@ -37,7 +37,8 @@ func TestDataHubOutbox(t *testing.T) {
 		p, api := withSource(t, location, hub.config(""))
 		p.exits(0, "import", api.Pages(Rows("a=One b=B")))
 		p.exits(0, "import", api.Pages(Rows("a=Two b=B")))
-		p.exits(0, "jobs", "run")
+		assert.Contains(t, p.exits(0, "jobs", "run"), "work for flyo-import serve")
+		p.exits(2, "jobs", "skip", fmt.Sprint(p.jobs()[0].ID))
 		assert.Empty(t, hub.Hits("*"), "only serve runs the exchange")
 
 		// The hub is down for a while, and then loses the answer to the first message.
@@ -156,12 +157,30 @@ func TestFeedsOfOneSystemShareALoginAndGetTheirOwnClass(t *testing.T) {
 	hub := newFakeHub(t)
 	p := newProject(t, "", idAndTitle+hub.config(""))
 	p.write("news.yaml", idAndTitle+strings.Replace(hub.config(""), "class: events", "class: news", 1))
-	p.serve("-c", "flyo.yaml", "-c", "news.yaml")
+	s := p.serve("-c", "flyo.yaml", "-c", "news.yaml")
 	hub.deliver(strings.Replace(fromHub("m1", "", row("n", "News")), "events", "news", 1), fromHub("m2", "", row("e", "Event")),
 		strings.Replace(fromHub("m3", "", row("x", "X")), "events", "invoices", 1))
 	p.comesTo(map[string]string{"e": "Event"})
 	assert.Contains(t, *p.failed(1)[0].Attempts[4].Error, `no feed here has the class "invoices"`)
 	assert.Len(t, hub.Hits("/auth/login"), 1)
+
+	s.stop(t)
+	p.write("invoices.yaml", idAndTitle+strings.Replace(hub.config(""), "class: events", "class: invoices", 1))
+	p.exits(0, "jobs", "retry", "failed")
+	s = p.serve("-c", "flyo.yaml", "-c", "invoices.yaml")
+	Eventually(t, "its feed has it", func() bool { return strings.Contains(call(s.url+"/feeds/invoices", "").body, `"X"`) })
+}
+
+func TestAHeldMessageHoldsTheRecordThatItWillBecome(t *testing.T) {
+	t.Parallel()
+	hub := newFakeHub(t)
+	p := newProject(t, "", idAndTitle+hub.config(", attempts: 1"))
+	p.serve()
+	hub.deliver(fromHub("m0", "erp:1", row("a", "A")), fromHub("m1", "erp:1", `{"title":[]}`), fromHub("m2", "erp:1", ""),
+		fromHub("m3", "erp:1", row("n", "Third")), fromHub("m4", "flyo:n", `{"title":"Fourth"}`), fromHub("m5", "", row("z", "Z")))
+	p.comesTo(map[string]string{"a": "A", "z": "Z"})
+	p.exits(0, "jobs", "skip", fmt.Sprint(p.failed(1)[0].ID))
+	p.comesTo(map[string]string{"n": "Fourth", "z": "Z"})
 }
 
 func TestDataHubPathsCanBeChanged(t *testing.T) {

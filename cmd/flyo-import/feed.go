@@ -103,7 +103,8 @@ func (f *feed) load(ctx context.Context) (*importer.Report, error) {
 
 // check shows progress while work makes the report, writes it, and chooses the exit code.
 func (f *feed) check(work func() (*importer.Report, error)) error {
-	out, err := readOutput(f.c)
+	configured, _ := f.config.Store.Get()
+	out, err := readOutput(f.c, f.config.Path, f.source.Describe().Location, f.c.String("store"), configured, f.config.DefaultStore())
 	if err != nil {
 		return err
 	}

@@ -119,6 +119,10 @@ func TestFlowlyzeSync(t *testing.T) {
 		assert.Equal(t, "m success, n success c insert", s.post(t,
 			`{"action":"execute","requestId":"bare","messages":[{"msgId":"m","skip":true,"msg":`+row("a", "Skipped")+`},{"msgId":"n","msg":`+row("c", "C")+`}]}`).String())
 		assert.Empty(t, s.post(t, execute("empty")).Messages)
+		assert.Equal(t, "m1 success b unchanged, m6 success b update", s.post(t,
+			`{"requestId":"r2","messages":[{"msgId":"m1","msg":`+row("b", "Earlier")+`},{"msgId":"m6","msg":`+row("b", "Two")+`}]}`).String(), "a later row of the batch has won")
+		s.post(t, execute("r2", row("c", "C")))
+		assert.Equal(t, "m1 success c unchanged, m6 success b update", s.post(t, progress("r2")).String(), "progress keeps every message of a request")
 		assert.Equal(t, map[string]string{"a": "New", "b": "Two", "c": "C"}, p.titles())
 
 		p.sql("UPDATE flyo_receipts SET received_at = '2020'; UPDATE flyo_batches SET received_at = '2020'")

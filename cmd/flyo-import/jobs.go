@@ -220,5 +220,8 @@ func runJobs(c *cli.Context) error {
 	case c.Bool("quiet"):
 		return nil
 	}
+	if left, err := f.queue.List(c.Context); err == nil && slices.ContainsFunc(left, func(job jobs.Job) bool { return job.State == jobs.Pending }) {
+		return say(c, "No job failed. What is still pending is work for flyo-import serve.\n")
+	}
 	return say(c, "Nothing is pending, and no job failed.\n")
 }

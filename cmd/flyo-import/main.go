@@ -30,6 +30,9 @@ const (
 )
 
 func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(70) // nearly all of the heap is free of pointers, so a collection costs little
+	}
 	// A closed stdout becomes an error from Write, so that the store is closed properly.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"regexp"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/config"
+	"github.com/flyo-import/flyo-import/internal/store"
 	"github.com/flyo-import/flyo-import/validate"
 )
 
@@ -29,6 +31,8 @@ func loadConfig(path string) (*config.Config, error) {
 // A target is a feed in a store.
 type target struct{ store, feed string }
 
+var otherDatabase = regexp.MustCompile(`://|(^|/)postgres(ql)?:|(^|[ /])(host|dbname|user|password)=`)
+
 func findTarget(c *cli.Context, cfg *config.Config) (target, error) {
 	name, err := cfg.Name.Get()
 	location := c.String("store")
@@ -37,6 +41,8 @@ func findTarget(c *cli.Context, cfg *config.Config) (target, error) {
 	}
 	switch {
 	case err != nil:
+	case !store.IsPostgres(location) && otherDatabase.MatchString(location): // it may hold a password
+		err = errors.New("the store is the path of a SQLite file, or a URL such as postgres://user@host/database")
 	case location != "" && name == "" && cfg.Path == "":
 		err = errors.New("there is no config to say which feed of this store is meant; name one with -c")
 	case location != "" && name == "":

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,31 +33,53 @@ type reportFile struct {
 	path   string
 }
 
-func readOutput(c *cli.Context) (*output, error) {
+// readOutput refuses to write over any of the inputs.
+func readOutput(c *cli.Context, inputs ...string) (*output, error) {
 	format, err := report.Find(cmp.Or(c.String("format"), "text"))
 	if err != nil {
 		return nil, usage(err)
 	}
 	o := &output{c: c, format: format}
+	taken := slices.Concat(inputs, []string{c.String("against"), c.String("ca-cert")})
+	claim := func(path string) error {
+		if slices.ContainsFunc(taken, func(other string) bool { return sameFile(path, other) }) {
+			return fmt.Errorf("%s is already an input or an output of this run; name another file", path)
+		}
+		taken = append(taken, path)
+		return checkPlace(path)
+	}
+	if path := c.String("write-baseline"); path != "" {
+		if err := claim(path); err != nil {
+			return nil, usage(fmt.Errorf("--write-baseline: %w", err))
+		}
+	}
+	taken = append(taken, c.String("baseline")) // only a new baseline may replace the old one
 	for _, spec := range c.StringSlice("report") {
 		name, path, _ := strings.Cut(spec, "=")
 		if path == "" {
 			return nil, usage(fmt.Errorf("--report takes FORMAT=PATH, as in html=report.html, not %q", spec))
 		}
 		format, err := report.Find(name)
-		if err = cmp.Or(err, checkPlace(path)); err != nil {
+		if err = cmp.Or(err, claim(path)); err != nil {
 			return nil, usage(fmt.Errorf("--report: %w", err))
 		}
 		o.files = append(o.files, reportFile{format, path})
 	}
-	if path := c.String("write-baseline"); path != "" {
-		return o, usage(checkPlace(path))
-	}
 	return o, nil
 }
 
+func sameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	if second, err := os.Stat(b); firstErr == nil && err == nil {
+		return first.Mode().IsRegular() && os.SameFile(first, second)
+	}
+	return filepath.Clean(a) == filepath.Clean(b)
+}
+
 func checkPlace(path string) error {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	if path == "-" {
+		return errors.New("name a file; --format chooses what goes to stdout")
+	} else if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return fmt.Errorf("%s is a folder; name a file", path)
 	}
 	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {

@@ -168,6 +168,8 @@ func TestFromAnOrderedReportToTheArchive(t *testing.T) {
 	command(0, "import", "--from=2026-01-01", "--to=2026-01-02T09:00:00+01:00")
 	assert.Equal(t, "2026-01-01T00:00:00.000Z 2026-01-02T07:59:59.000Z", reports.window())
 	reports.next("READY", header+"j3,1,Oil,Photo,,1800000000,f2\nj4,1,Paint,Photo,,1800000000,f3\n")
+	reports.Handle("/documents/f3", InTurn(Reply(503, ""), OK(PNG+"/documents/f3")))
+	command(1, "import") // nor does a window move the mark while a row of it waits for its image
 	command(0, "import", "--prune")
 	assert.Equal(t, threeDays, reports.window())
 	command(0, "jobs", "run")
@@ -185,7 +187,7 @@ func TestFromAnOrderedReportToTheArchive(t *testing.T) {
 	for _, run := range decode[[]store.Run](t, p.exits(0, "runs", "--format=json")) {
 		audit = append(audit, fmt.Sprint(run.Status, " ", run.Source.Details["report_id"], " +", run.Diff.Insert))
 	}
-	assert.Equal(t, []string{"ok r 7 +0", "ok r 6 +2", "ok r 5 +0", "findings r 2 +0", "ok r 1 +3"}, audit)
+	assert.Equal(t, []string{"ok r 8 +0", "ok r 7 +1", "findings r 6 +1", "ok r 5 +0", "findings r 2 +0", "ok r 1 +3"}, audit)
 	assert.Contains(t, p.exits(0, "runs"), "from "+missed)
 	assert.NotRegexp(t, "-token|-signature|hunter2|dTpo", said+fmt.Sprint(p.history()))
 }
@@ -198,7 +200,8 @@ func TestAReportThatDoesNotComeIsAFindingAndStoresNothing(t *testing.T) {
 	for _, c := range []struct{ state, table, old, new, want string }{
 		{"QUEUED", table, "timeout: 30m", "timeout: 20ms", "report-failed.*timeout: report r 1 is still"},
 		{"READY", table, "field: url", "field: link", `report-failed.*no value at "link"; its keys are: url`},
-		{"READY", table + "d2\n", "", "", "invalid-csv"},
+		{"READY", table + "d2\n", "", "", `invalid-csv.*\(line 3\)`},
+		{"READY", "Internal Server Error", "", "", `invalid-csv.*no column "deviation_id"`},
 	} {
 		reports.next(c.state, c.table)
 		p.write("flyo.yaml", strings.Replace(original, c.old, c.new, 1))

@@ -28,6 +28,7 @@ func (f *feed) findSource() error {
 	if err != nil {
 		return usage(err)
 	}
+	f.options.Mapping.Spreadsheet = shape.Format == "csv"
 	if shape.Format != "" && !f.c.IsSet("max-page-size") {
 		f.options.MaxPageSize = maxStream
 	}
@@ -133,12 +134,13 @@ func readHeaders(c *cli.Context) (http.Header, error) {
 }
 
 var (
-	hostLike = regexp.MustCompile(`(?i)^(localhost|([a-z0-9-]+\.)+[a-z]{2,}|\d+(\.\d+){3})(:\d+)?($|[/?])`)
-	fileLike = regexp.MustCompile(`(?i)^[^/?]*\.(jsonl?|ndjson|csv|tsv|txt|ya?ml)$`)
+	hostLike  = regexp.MustCompile(`(?i)^([^/@]*@)?(localhost|([a-z0-9-]+\.)+[a-z]{2,}|\d+(\.\d+){3})(:\d+)?($|[/?])`)
+	withLogin = regexp.MustCompile(`^([^/:@]+):[^/\\]*@`)
+	fileLike  = regexp.MustCompile(`(?i)^[^/?]*\.(jsonl?|ndjson|csv|tsv|txt|ya?ml)$`)
 )
 
 func findSample(path, shown string) (importer.Source, error) {
-	shown = (*httpx.Redactor)(nil).URL(shown)
+	shown = withLogin.ReplaceAllString((*httpx.Redactor)(nil).URL(shown), "$1:"+httpx.Mask+"@")
 	switch info, err := os.Stat(path); {
 	case err != nil && hostLike.MatchString(shown) && !fileLike.MatchString(shown):
 		return nil, usage(fmt.Errorf("there is no file %s; did you mean https://%[1]s?", shown))

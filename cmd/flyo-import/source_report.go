@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/flyo-import/flyo-import/importer"
@@ -12,6 +13,7 @@ import (
 	"github.com/flyo-import/flyo-import/internal/connect/formats"
 	"github.com/flyo-import/flyo-import/internal/connect/ordered"
 	"github.com/flyo-import/flyo-import/internal/store"
+	"github.com/flyo-import/flyo-import/mapping"
 )
 
 func (f *feed) orderReports(report *config.Report, format importer.Format) error {
@@ -29,8 +31,16 @@ func (f *feed) orderReports(report *config.Report, format importer.Format) error
 	if fixed, _ := source.Since(""); fixed.Window.To.Before(fixed.Window.From) {
 		return usage(errors.New("the window ends before it starts; check --from and --to"))
 	}
-	if format == nil {
+	switch table := format.(type) {
+	case nil:
 		source.Format = formats.Wrapped{}
+	case formats.CSV:
+		for _, field := range f.options.Mapping.Fields {
+			if field.Name == mapping.SourceID {
+				table.Key = append(slices.Clip(field.From), field.Name)[0]
+			}
+		}
+		source.Format = table
 	}
 	maps.Copy(source.Header, given)
 	f.options.Credentials = append(f.options.Credentials, importer.Credential{URL: report.Request.Raw, Masked: report.Request.Masked, Header: source.Header})
@@ -40,10 +50,10 @@ func (f *feed) orderReports(report *config.Report, format importer.Format) error
 }
 
 // resume returns the source from where the stored feed has got to, and the mark that its import reaches.
-func (f *feed) resume(ctx context.Context, stored *store.Feed) (source importer.Source, next string, err error) {
+func (f *feed) resume(ctx context.Context, stored *store.Feed) (source importer.Source, next func(*importer.Report) string, err error) {
 	windowed, ok := f.source.(ordered.Source)
 	if !ok {
-		return f.source, "", nil
+		return f.source, nil, nil
 	}
 	mark, err := stored.Mark(ctx)
 	source, next = windowed.Since(mark)

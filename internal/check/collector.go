@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/flyo-import/flyo-import/internal/jsonx"
@@ -139,6 +140,9 @@ func (c *Collector) headline(g *group, p *validate.Problem, at *Place) {
 	g.Message = p.Rule.Message.In(lang)
 	if at.Row == 0 || at.Field == "" || p.Rule == limitExceeded || p.Rule == addressBlocked {
 		g.Message += ": " + first.Detail
+	}
+	if at.Row == 0 && at.Line > 0 && p.Rule != invalidJSON { // that one has its line and column
+		g.Message += validate.Text{EN: " (line {1})", DE: " (Zeile {1})"}.With(strconv.Itoa(at.Line)).In(lang)
 	}
 	g.Hint = c.redact(cmp.Or(p.Fix, &p.Rule.Fix).In(lang))
 	if first.Send != "" && first.Value != nil {

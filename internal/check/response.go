@@ -159,7 +159,8 @@ func otherFormat(body []byte) (validate.Problem, bool) {
 	case text[0] == '<':
 		return invalidJSON.Because(validate.Text{EN: "an HTML page", DE: "eine HTML-Seite"}).FixedBy(fixHTML), true
 	case text[0] != '[' && text[0] != '{' && (kind.Is("text/csv") || kind.Is("text/tab-separated-values")):
-		return invalidJSON.Because(validate.Text{EN: "a CSV table", DE: "eine CSV-Tabelle"}), true
+		return invalidJSON.Because(validate.Text{EN: "a CSV table", DE: "eine CSV-Tabelle"}).
+			FixedBy(validate.Text{EN: "send one JSON array; or set source.format to csv", DE: "ein einziges JSON-Array senden; oder source.format auf csv setzen"}), true
 	}
 	return validate.Problem{}, false
 }

@@ -41,7 +41,7 @@ mapping:
   title:
   day: &date {type: datepicker, day_first: no}
   end: {<<: *date, required: true}
-  price: {type: raw, default: {amount: 1.50, code: "7"}}
+  price: {type: raw, default: {amount: 1.50, code: "7", big: 12345678901234567890123}}
 rules: {bom: off}
 `)
 	require.NoError(t, err)
@@ -54,7 +54,7 @@ rules: {bom: off}
 		{Name: "title"},
 		{Name: "day", Type: "date", DayFirst: new(false)},
 		{Name: "end", Type: "date", DayFirst: new(false), Required: true},
-		{Name: "price", Type: "raw", Default: []byte(`{"amount":1.50,"code":"7"}`)},
+		{Name: "price", Type: "raw", Default: []byte(`{"amount":1.50,"code":"7","big":12345678901234567890123}`)},
 	}, get(t, c.Mapping).Fields)
 	assert.EqualValues(t, "off", get(t, c.Rules)["bom"])
 }
@@ -85,7 +85,7 @@ func TestErrorsGiveTheLineAndWhatWasMeant(t *testing.T) {
 		"rules:\n  source-id-lng: off":                                              `:2: unknown rule "source-id-lng"; did you mean "source-id-long"?`,
 		"rules:\n  date-invalid: warning":                                           `:2: rule date-invalid cannot be set to warning`,
 		"source:\n  headers: {A: Bearer ${T}}":                                      `put a value with ${NAME} in quotes`,
-		"source:\n  headers: {\"A B\": hunter2}":                                    `:2: source.headers.A B: a header name`,
+		"source:\n  headers: {\"A B\": hunter2}":                                    `:2: source.headers: a header name`,
 		"name: a\n---\nname: b":                                                     `:3: a second YAML document`,
 		"name: a\n# Z\xfcrich":                                                      `:2: the text is not UTF-8`,
 		"tasks: [{name: a}]":                                                        `:1: tasks[0]: a task has either a webhook or a script`,
@@ -109,7 +109,8 @@ func TestErrorsGiveTheLineAndWhatWasMeant(t *testing.T) {
 		"archive: {}": `either a dir or an alfresco`,
 		"flowlyze:":   `:1: flowlyze: it needs a value for api_key`,
 		"datahub: {url: 'https://example.com', login: u}": `it needs a value for password`,
-		"name:events": `with a space after the colon`,
+		id + "  a: {from: []}":                            `the list is empty`,
+		"name:events":                                     `with a space after the colon`,
 	} {
 		_, err := load(t, text)
 		assert.ErrorContains(t, err, want, text)
@@ -142,4 +143,14 @@ func TestAScheduleFollowsTheFeedsZoneAndNotTheProcess(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, get(t, c.Schedule)(at).UTC().Format(time.RFC3339))
 	}
+}
+
+func TestAVariableStaysInItsPartOfAURL(t *testing.T) {
+	t.Setenv("SECRET", "a&b#c/d@e")
+	t.Setenv("QUERY", "x=1&y=2")
+	c, err := load(t, "source: {url: 'https://u:${SECRET}@api.example.com/?token=${SECRET}&${QUERY}'}")
+	require.NoError(t, err)
+	assert.Equal(t, URL{
+		Raw: "https://u:a&b%23c%2Fd%40e@api.example.com/?token=a%26b%23c/d@e&x=1&y=2", Masked: "https://u:***@api.example.com/?token=***&***",
+	}, get(t, c.URL))
 }

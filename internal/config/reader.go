@@ -73,17 +73,34 @@ func (r *reader) expand(n *node, show func(value string) string) string {
 		r.fail(n, "expected a single value")
 		return ""
 	}
-	return variable.ReplaceAllStringFunc(n.text, func(match string) string {
-		if match[1] == '$' {
-			return match[1:]
+	var out strings.Builder
+	end := 0
+	for _, at := range variable.FindAllStringSubmatchIndex(n.text, -1) {
+		out.WriteString(n.text[end:at[0]])
+		if end = at[1]; n.text[at[0]+1] == '$' {
+			out.WriteString(n.text[at[0]+1 : end])
+			continue
 		}
-		name := match[2 : len(match)-1]
+		name := n.text[at[2]:at[3]]
 		value, set := os.LookupEnv(name)
 		if !set && r.unset == nil {
 			r.unset = &lineError{n.line, fmt.Sprintf("%s: the environment variable %s is not set", n.path, name)}
 		}
-		return show(value)
-	})
+		out.WriteString(show(fitURL(out.String(), value, n.text[end:])))
+	}
+	return out.String() + n.text[end:]
+}
+
+// fitURL keeps a variable that is a URL's query value or password from ending that part early.
+func fitURL(before, value, after string) string {
+	switch {
+	case !strings.Contains(before, "://"):
+	case strings.Contains(before, "?") && strings.HasSuffix(before, "="):
+		return strings.NewReplacer("&", "%26", "#", "%23").Replace(value)
+	case strings.HasPrefix(after, "@") && strings.Count(before, "/") == 2:
+		return strings.NewReplacer("/", "%2F", "?", "%3F", "#", "%23", "@", "%40").Replace(value)
+	}
+	return value
 }
 
 func (r *reader) text(n *node) string { return r.expand(n, func(value string) string { return value }) }
@@ -112,6 +129,9 @@ func (r *reader) list(n *node) []string {
 		return nil
 	} else if n.kind != listNode {
 		return []string{r.text(n)}
+	}
+	if len(n.items) == 0 {
+		r.fail(n, "the list is empty")
 	}
 	var texts []string
 	for _, item := range n.items {
@@ -189,7 +209,8 @@ func (r *reader) remote(n *node) httpx.Credential {
 func (r *reader) header(n *node) http.Header {
 	header := http.Header{}
 	for _, member := range r.members(n) {
-		r.check(member, AddHeader(header, member.key, r.secret(member)))
+		// A key with a slip in it may hold the value, so the error names only the line.
+		r.check(&node{line: member.line, path: n.path}, AddHeader(header, member.key, r.secret(member)))
 	}
 	return header
 }

@@ -80,7 +80,10 @@ func (r *reader) report(source *node) *Report {
 	if body := request.get("body"); !body.empty() {
 		report.Body = r.json(body, r.secret)
 	}
-	if report.Ready, report.Failed = r.list(status.get("ready")), r.list(status.get("failed")); report.Ready == nil {
+	if failed := status.get("failed"); !failed.empty() && (failed.kind != listNode || failed.items != nil) {
+		report.Failed = r.list(failed)
+	}
+	if report.Ready = r.list(status.get("ready")); report.Ready == nil {
 		r.fail(status, "it needs a value for ready")
 	}
 	report.Every, report.Timeout = r.duration(status.get("every"), 10*time.Second), r.duration(status.get("timeout"), 30*time.Minute)

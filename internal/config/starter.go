@@ -12,6 +12,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/mapping"
 	"github.com/flyo-import/flyo-import/normalize"
@@ -40,7 +42,7 @@ func (s Starter) Write() (text []byte, variables []string) {
 		variables = append(variables, variable)
 		return "${" + variable + "}"
 	}
-	fmt.Fprintf(&out, "# Inferred from %d rows. Check the id and the types, and delete the fields that you do not need.\n", s.Inference.Rows)
+	fmt.Fprintf(&out, "# Inferred from %s. Check the id and the types, and delete the fields that you do not need.\n", english.Plural(s.Inference.Rows, "row", ""))
 	fmt.Fprintf(&out, "name: %s\n", scalar(s.Name))
 	switch {
 	case s.Location != "":

@@ -9,6 +9,7 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
 )
 
 // A node is a YAML value with its place. Scalars keep the text that was typed,
@@ -105,7 +106,7 @@ func (b *treeBuilder) build(from ast.Node, path string) (*node, error) {
 		if target := b.anchors[from.Value.String()]; target != nil {
 			return b.build(target, path)
 		}
-		return nil, &lineError{n.line, fmt.Sprintf("no anchor for *%s; put a value that starts with * in quotes", from.Value)}
+		return nil, &lineError{n.line, "an alias without an anchor; put a value that starts with * in quotes"}
 	case *ast.TagNode:
 		if from.Start.Value != "!!str" {
 			return nil, &lineError{n.line, "the tag " + from.Start.Value + " means nothing here; put a value that starts with ! in quotes"}
@@ -114,7 +115,7 @@ func (b *treeBuilder) build(from ast.Node, path string) (*node, error) {
 	case *ast.NullNode:
 		n.kind = nullNode
 	case *ast.StringNode:
-		n.text, n.quoted = from.Value, true
+		n.text, n.quoted = from.Value, from.Token.Type != token.StringType // a number too long for the parser comes as a string
 	case *ast.LiteralNode:
 		n.text, n.quoted = from.Value.Value, true
 	case *ast.SequenceNode:

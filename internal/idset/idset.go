@@ -94,6 +94,7 @@ func (s *Set[V]) probe(key []byte, hash uint32) *slot {
 func (s *Set[V]) grow() {
 	old := s.slots
 	s.slots = make([]slot, max(2*len(old), 256))
+	clear(s.slots) // a new page that is read before it is written faults twice
 	mask := uint32(len(s.slots) - 1)
 	for _, moved := range old {
 		if moved.numberPlusOne != 0 {

@@ -143,6 +143,9 @@ func (q *Queue) Retry(ctx context.Context, id int64) error {
 // Skip ends a job without doing it. Neither of its paths is taken.
 func (q *Queue) Skip(ctx context.Context, id int64) error {
 	return q.change(ctx, id, []string{Pending, Failed}, func(tx *sql.Tx, job Job) error {
+		if job.args.Attempts == 0 {
+			return Refusal{errors.New("it works a whole line of messages, which would only stall")}
+		}
 		// River cancels only a job that has not ended.
 		if _, err := q.engine.client.JobRetryTx(ctx, tx, id); err != nil {
 			return err
@@ -155,22 +158,23 @@ func (q *Queue) Skip(ctx context.Context, id int64) error {
 }
 
 func (q *Queue) change(ctx context.Context, id int64, from []string, change func(*sql.Tx, Job) error) error {
-	var refusal error
 	err := q.engine.store.Transact(ctx, func(tx *sql.Tx) error {
 		// The write keeps a worker from taking the job meanwhile.
 		if _, err := tx.ExecContext(ctx, `UPDATE river_job SET priority = priority WHERE id = $1`, id); err != nil {
 			return err
 		}
 		job, err := q.own(q.engine.client.JobGetTx(ctx, tx, id))
-		if err == nil && !slices.Contains(from, job.State) {
-			err = Refusal{fmt.Errorf("its state is %s", job.State)}
-		}
-		if refusal = err; err != nil {
-			return nil
+		if err != nil {
+			return err
+		} else if !slices.Contains(from, job.State) {
+			return Refusal{fmt.Errorf("its state is %s", job.State)}
 		}
 		return change(tx, job)
 	})
-	return cmp.Or(refusal, err)
+	if refusal, ok := errors.AsType[Refusal](err); ok {
+		return refusal // it is not the store's
+	}
+	return err
 }
 
 // RunsInUse is SQL for the runs that some job is about. What is kept for any other may go.

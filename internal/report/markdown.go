@@ -63,7 +63,7 @@ func markdownTable(out *bytes.Buffer, s section) {
 var (
 	// Also what would become a link, a mention or a formula on GitHub and GitLab.
 	markdownSpecial = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&#@$]")
-	bareLink        = regexp.MustCompile(`(?i)\b(?:[a-z]+://|www\.)[^\s"]*[^\s".,;)]|[\w.+-]*@[\w-]+(?:[./][\w-]+)*`)
+	bareLink        = regexp.MustCompile(`(?i)\b(?:[a-z]+://|www\.)[^\s"<>]*[^\s"<>.,;)]|[\w.+-]*@[\w-]+(?:[./][\w-]+)*`)
 )
 
 // markdownText keeps text literal. Escapes do not stop a renderer from linking

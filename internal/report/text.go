@@ -96,6 +96,9 @@ func (v view) writeFinding(out *bytes.Buffer, f validate.Finding) {
 		fmt.Fprintf(out, "  %s\n", v.paint(more, color.Faint))
 	}
 	fmt.Fprintf(out, "  %s %s\n", v.paint(v.say("fix:", "Abhilfe:"), color.FgCyan), Printable(f.Hint))
+	if rule, err := validate.Lookup(f.Code); err == nil && rule.Lowerable && f.Severity == validate.Error {
+		fmt.Fprintf(out, "  %s\n", v.paint(v.say("or, to read it here anyway: rules: {{1}: warning}", "oder, um es hier trotzdem zu lesen: rules: {{1}: warning}", f.Code), color.Faint))
+	}
 }
 
 var actionColours = map[importer.Action]color.Attribute{

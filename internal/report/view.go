@@ -100,11 +100,20 @@ func (v view) notes() []string {
 	if hasFiles && v.Files == importer.Skip && v.Rows.Read > 0 {
 		notes = append(notes, v.say("Files and images were not requested (--files skip).", "Dateien und Bilder wurden nicht abgerufen (--files skip)."))
 	}
+	ours := func(f importer.FieldSummary) bool {
+		return f.Hash || len(f.From) > 1 || f.Default != nil || f.URL != ""
+	}
+	if slices.ContainsFunc(v.Mapping.Fields, ours) && v.Rows.Read > 0 && !v.Source.Bridged && !v.Source.Delta {
+		notes = append(notes, v.say("The mapping has a join, hash, default or url, which Flyo's own may not offer.",
+			"Das Mapping hat ein join, hash, default oder url, was das von Flyo vielleicht nicht bietet."))
+	}
 	if v.Diff != nil && v.Diff.MappingChanged {
 		notes = append(notes, v.say("The mapping differs from that of the last import.", "Das Mapping unterscheidet sich von dem des letzten Imports."))
 	}
 	switch {
-	case v.Diff == nil || v.Diff.Applied:
+	case v.Diff == nil || v.Diff.Applied && v.Diff.Insert+v.Diff.Update+v.Diff.Pruned == 0:
+	case v.Diff.Applied:
+		notes = append(notes, v.say("The changes are stored.", "Die Änderungen sind gespeichert."))
 	case v.Command == "diff":
 		notes = append(notes, v.say("Dry run: nothing was stored.", "Probelauf: Nichts wurde gespeichert."))
 	case v.Rows.Read > 0:
@@ -219,64 +228,4 @@ func (v view) status(s validate.Status) string {
 	default:
 		return "– " + v.say("not checked", "nicht geprüft")
 	}
-}
-
-// A tally is one count of the diff.
-type tally struct {
-	Action importer.Action
-	Text   string
-}
-
-var signs = map[importer.Action]string{importer.Insert: "+", importer.Update: "~", importer.Unchanged: "=", importer.Missing: "?", importer.Delete: "-"}
-
-func (v view) tallies() []tally {
-	d := v.Diff
-	tallies := []tally{
-		{importer.Insert, v.say("+ {1:} insert", "+ {1:} neu", itoa(d.Insert))},
-		{importer.Update, v.say("~ {1:} update", "~ {1:} geändert", itoa(d.Update))},
-		{importer.Unchanged, v.say("= {1:} unchanged", "= {1:} unverändert", itoa(d.Unchanged))},
-		{"invalid", v.say("! {1:} invalid", "! {1:} ungültig", itoa(v.Rows.Invalid))},
-	}
-	if d.Pruned > 0 {
-		return append(tallies, tally{importer.Delete, v.say("- {1:} pruned", "- {1:} gelöscht", itoa(d.Pruned))})
-	} else if d.Missing > 0 {
-		return append(tallies, tally{importer.Missing, v.say("? {1:} missing, kept", "? {1:} fehlend, behalten", itoa(d.Missing))})
-	}
-	return tallies
-}
-
-// A changeLine is one changed field, or a row that comes or goes whole.
-type changeLine struct {
-	Action              importer.Action
-	ID, Field, Old, New string
-}
-
-func (v view) changeLines(width int) []changeLine {
-	var lines []changeLine
-	for _, change := range v.Changes {
-		line := changeLine{Action: change.Action, ID: signs[change.Action] + " " + Printable(change.SourceID)}
-		if change.Action != importer.Update {
-			lines = append(lines, line)
-			continue
-		}
-		for _, name := range slices.Sorted(maps.Keys(change.Fields)) {
-			line.Field = Printable(name)
-			line.Old, line.New = difference(Printable(string(change.Fields[name].Old)), Printable(string(change.Fields[name].New)), width)
-			lines = append(lines, line)
-		}
-	}
-	return lines
-}
-
-// difference shortens two values so that the first place where they differ shows.
-func difference(before, after string, width int) (string, string) {
-	a, b := []rune(before), []rune(after)
-	same := 0
-	for same < min(len(a), len(b)) && a[same] == b[same] {
-		same++
-	}
-	if skip := same - width/3; skip > 1 && max(len(a), len(b)) > width {
-		before, after = "…"+string(a[skip:]), "…"+string(b[skip:])
-	}
-	return shorten(before, width), shorten(after, width)
 }

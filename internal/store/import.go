@@ -23,8 +23,8 @@ type Import struct {
 // A Writer is the [importer.Store] of one import. It holds the feed's lock.
 type Writer struct {
 	Feed
-	// NextMark, if set, becomes the feed's mark when the import is stored.
-	NextMark string
+	// NextMark, if set, gives the feed's mark once the import is stored, or nothing to keep it.
+	NextMark func(*importer.Report) string
 
 	hooks   []Hook
 	origin  string
@@ -84,6 +84,10 @@ func (w *Writer) Apply(ctx context.Context, changes *importer.Changeset) error {
 	if err != nil {
 		return err
 	}
+	var mark string
+	if w.NextMark != nil {
+		mark = w.NextMark(changes.Report)
+	}
 	commit := &Commit{changes, &w.Feed, w.run, w.origin}
 	for _, hook := range w.hooks {
 		if hook.Before == nil {
@@ -107,7 +111,7 @@ func (w *Writer) Apply(ctx context.Context, changes *importer.Changeset) error {
 			return err
 		}
 		if _, err := tx.ExecContext(ctx, `UPDATE flyo_feeds SET mapping = $1, mark = coalesce(nullif($2, ''), mark) WHERE id = $3`,
-			string(mapping), w.NextMark, w.ID); err != nil {
+			string(mapping), mark, w.ID); err != nil {
 			return err
 		}
 		return endRun(ctx, tx, w.run, changes.Report, nil)

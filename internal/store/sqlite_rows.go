@@ -101,7 +101,7 @@ func (*sqlite) index(ctx context.Context, q Querier, feed int64, visit func([]by
 	const size = len(importer.Digest{})
 	for after := ""; ; {
 		var ids, digests, flags []byte
-		if err := q.QueryRowContext(ctx, `SELECT CAST(group_concat(source_id, x'ff') AS BLOB), CAST(group_concat(digest, '') AS BLOB), group_concat(delta_only <> 0, '')
+		if err := q.QueryRowContext(ctx, `SELECT CAST(group_concat(source_id, x'ff') AS BLOB), CAST(group_concat(digest, '') AS BLOB), group_concat(iif(delta_only, '1', '0'), '')
 			FROM (SELECT source_id, digest, delta_only FROM flyo_rows WHERE feed_id = $1 AND source_id > $2 ORDER BY source_id LIMIT 8192)`,
 			feed, after).Scan(&ids, &digests, &flags); err != nil || len(ids) == 0 {
 			return err

@@ -41,7 +41,6 @@ type shelf interface {
 type Archive struct {
 	config *config.Archive
 	fields map[string]mapping.Field
-	sent   map[string]func(url string) string
 	files  *httpx.Client
 	shelf  shelf
 	store  *store.Store
@@ -50,10 +49,10 @@ type Archive struct {
 
 // New takes the credentials with which the feed's files are fetched. Its error is the config's.
 func New(c *config.Archive, fields []mapping.Field, network httpx.Config, credentials []importer.Credential) (*Archive, error) {
-	a := &Archive{config: c, fields: map[string]mapping.Field{}, sent: map[string]func(string) string{}, shelf: folder(c.Dir)}
+	a := &Archive{config: c, fields: map[string]mapping.Field{}, shelf: folder(c.Dir)}
 	for _, field := range fields {
 		if field.Type == normalize.File || field.Type == normalize.Image {
-			a.fields[field.Name], a.sent[field.Name] = field, field.Sent()
+			a.fields[field.Name] = field
 		}
 	}
 	if len(a.fields) == 0 {
@@ -79,11 +78,13 @@ func (a *Archive) Attach(s *store.Store, queue *jobs.Queue) store.Hook {
 func (a *Archive) enqueue(ctx context.Context, tx *sql.Tx, c *store.Commit) error {
 	var urls spool.Spool // by hash, which drops the repeats
 	defer urls.Close()
-	note := func(_, data []byte) (err error) {
+	note := func(id, data []byte) (err error) {
 		for name, value := range jsonx.Members(data) {
-			if _, isFile := a.fields[name]; isFile && value[0] == '"' && err == nil {
-				sum := sha256.Sum256([]byte(jsonx.String(value)))
-				err = urls.Add(fmt.Appendf(nil, "%x", sum[:16]), []byte("["), jsonx.Quote(name), []byte(","), value, []byte("]"))
+			if field, isFile := a.fields[name]; isFile && value[0] == '"' && err == nil {
+				url := jsonx.String(value)
+				sum := sha256.Sum256([]byte(url))
+				// Only the value, which is last, can hold a NUL.
+				err = urls.Add(fmt.Appendf(nil, "%x", sum[:16]), []byte(url+"\x00"+name+"\x00"+field.Sent(string(id), url)))
 			}
 		}
 		return err
@@ -115,8 +116,8 @@ func (a *Archive) enqueue(ctx context.Context, tx *sql.Tx, c *store.Commit) erro
 		return a.queue.Add(ctx, tx, specs...)
 	}
 	if err := urls.Each(func(e spool.Entry) error {
-		field, url := jsonx.String(jsonx.At(e.Value, "0")), jsonx.String(jsonx.At(e.Value, "1"))
-		if values = append(values, c.Feed.ID, string(e.Key), url, field, store.Storable(a.sent[field](url))); len(values) < 5000 {
+		parts := strings.SplitN(string(e.Value), "\x00", 3)
+		if values = append(values, c.Feed.ID, string(e.Key), parts[0], parts[1], store.Storable(parts[2])); len(values) < 5000 {
 			return nil
 		}
 		return flush()
@@ -141,7 +142,12 @@ func (a *Archive) work(ctx context.Context, attempt *jobs.Attempt) (string, erro
 	if err != nil {
 		return "", fmt.Errorf("cannot download %s: %w", value, err)
 	}
-	if id, err = a.shelf.put(ctx, hash+extension, file); err != nil {
+	// The first attempt fixes the name, even if the file is of another kind by the next.
+	var name string
+	if err := a.store.DB().QueryRowContext(ctx, `UPDATE flyo_files SET name = coalesce(name, $1) WHERE id = $2 RETURNING name`, hash+extension, attempt.Ref).Scan(&name); err != nil {
+		return "", err
+	}
+	if id, err = a.shelf.put(ctx, name, file); err != nil {
 		return "", fmt.Errorf("cannot archive %s: %w", value, err)
 	}
 	_, err = a.store.DB().ExecContext(ctx, `UPDATE flyo_files SET archive_id = $1 WHERE id = $2`, store.Storable(id), attempt.Ref)

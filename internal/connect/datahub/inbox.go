@@ -13,7 +13,6 @@ import (
 	"github.com/flyo-import/flyo-import/internal/connect/push"
 	"github.com/flyo-import/flyo-import/internal/jobs"
 	"github.com/flyo-import/flyo-import/internal/store"
-	"github.com/flyo-import/flyo-import/mapping"
 	"github.com/flyo-import/flyo-import/validate"
 )
 
@@ -24,7 +23,7 @@ const keep = 30 * 24 * time.Hour
 // records together, and leaves those of a record that has a failed one.
 type pass struct {
 	*Adapter
-	mapper        *mapping.Mapper
+	identify      func([]byte) string
 	held, batched nameSet
 	batch         []*message
 	open          map[int64]bool // the failed messages whose job still stands; nil until needed
@@ -32,8 +31,8 @@ type pass struct {
 }
 
 func (a *Adapter) newPass() (*pass, error) {
-	mapper, err := mapping.New(a.target.Options.Mapping)
-	return &pass{Adapter: a, mapper: mapper, held: nameSet{}, batched: nameSet{}}, err
+	identify, err := a.target.Identifier()
+	return &pass{Adapter: a, identify: identify, held: nameSet{}, batched: nameSet{}}, err
 }
 
 // load returns the next messages that are not done.
@@ -79,7 +78,7 @@ func (p *pass) take(ctx context.Context, m *message) (err error) {
 		_, err := p.store.DB().ExecContext(ctx, `UPDATE flyo_inbox SET envelope = NULL WHERE id = $1`, m.id)
 		return err
 	}
-	if err := p.resolve(ctx, m, p.mapper); err != nil {
+	if err := p.resolve(ctx, m, p.identify); err != nil {
 		return err
 	}
 	switch {
@@ -88,8 +87,12 @@ func (p *pass) take(ctx context.Context, m *message) (err error) {
 			return err
 		}
 		return p.take(ctx, m)
-	case m.failure != "" || p.held.has(m):
+	case m.failure != "":
 		p.held.add(m)
+	case p.held.has(m):
+		// A delete that waits before it may free its pairs, and then its data names its record.
+		p.held.add(m)
+		p.held[pair{text(p.config.System), text(m.mapped)}] = true
 	default:
 		p.batched.add(m)
 		p.batch = append(p.batch, m)
@@ -179,9 +182,16 @@ func (a *Adapter) tryAgain(ctx context.Context, attempt *jobs.Attempt) (string, 
 		attempt.Progress = 1
 		return "", errors.New(m.failure)
 	}
+	if other := a.exchange.adapterFor(m.body); other != nil && other.config.Class != a.config.Class { // its feed has been added since
+		if err := other.put(ctx, m.body); err != nil {
+			return "", err
+		}
+		_, err := a.store.DB().ExecContext(ctx, `UPDATE flyo_inbox SET envelope = NULL, error = NULL WHERE id = $1`, m.id)
+		return "passed on to the feed " + other.target.Options.Feed, err
+	}
 	p, err := a.newPass()
 	if err == nil {
-		err = a.resolve(ctx, m, p.mapper)
+		err = a.resolve(ctx, m, p.identify)
 	}
 	if p.batch = []*message{m}; err == nil {
 		err = p.flush(ctx)

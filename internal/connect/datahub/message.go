@@ -9,7 +9,6 @@ import (
 
 	"github.com/flyo-import/flyo-import/internal/connect/push"
 	"github.com/flyo-import/flyo-import/internal/jsonx"
-	"github.com/flyo-import/flyo-import/mapping"
 )
 
 // PostgreSQL's indexes take no longer keys.
@@ -25,11 +24,12 @@ type message struct {
 	envelope
 	row     push.Row
 	names   []pair // all that its record may be known by
+	mapped  string // the source_id of its data
 	problem string
 }
 
 // resolve works out which record a message is about, as things stand now.
-func (a *Adapter) resolve(ctx context.Context, m *message, mapper *mapping.Mapper) error {
+func (a *Adapter) resolve(ctx context.Context, m *message, identify func([]byte) string) error {
 	m.envelope, m.names, m.problem = envelope{}, nil, ""
 	err := json.Unmarshal(m.body, &m.envelope)
 	m.Body.IDs = slices.DeleteFunc(m.Body.IDs, func(p pair) bool { return p.ID == "" })
@@ -61,8 +61,8 @@ func (a *Adapter) resolve(ctx context.Context, m *message, mapper *mapping.Mappe
 			records = append(records, id)
 		}
 	}
-	if len(records) == 0 {
-		records = mappedID(mapper, m.Body.Data)
+	if m.mapped = identify(m.Body.Data); len(records) == 0 && m.mapped != "" {
+		records = []string{m.mapped}
 	}
 	for _, id := range records {
 		m.row.ID, m.names = id, append(m.names, pair{text(a.config.System), text(id)})
@@ -76,18 +76,6 @@ func (a *Adapter) resolve(ctx context.Context, m *message, mapper *mapping.Mappe
 }
 
 func unfit(id string) bool { return len(id) > maxID || strings.ContainsRune(id, 0) }
-
-// mappedID returns the source_id that the mapping gives a row, if it gives one.
-func mappedID(mapper *mapping.Mapper, data []byte) (ids []string) {
-	if page, ok := mapper.Scan(slices.Concat([]byte("["), data, []byte("]"))); ok {
-		for _, record := range mapper.Records(page) {
-			if len(record.ID) > 0 {
-				ids = append(ids, string(record.ID))
-			}
-		}
-	}
-	return ids
-}
 
 // A nameSet stands for some records.
 type nameSet map[pair]bool

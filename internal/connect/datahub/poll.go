@@ -1,6 +1,7 @@
 package datahub
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
@@ -8,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -65,33 +67,40 @@ func (x *Exchange) pollLocked(ctx context.Context) error {
 // receive commits a message and only then acknowledges it. One that cannot be
 // read is kept too, and fails as a job: refusing it would block all behind it.
 func (x *Exchange) receive(ctx context.Context, reply httpx.Reply) error {
-	var e envelope
 	body, _, _ := check.BOM(reply.Body)
-	_ = json.Unmarshal(body, &e)
-	a, key := x.adapters[0], sha256.Sum256([]byte(e.ID))
-	if e.ID == "" {
-		key = sha256.Sum256(body)
-	}
-	for _, other := range x.adapters {
-		if other.config.Class == string(e.ClassID) {
-			a = other
-		}
-	}
 	delivery := reply.Header.Get(x.config.DeliveryHeader)
 	if delivery == "" {
 		return fmt.Errorf("the answer has no header %s; datahub.delivery_header names it", x.config.DeliveryHeader)
 	}
-	if err := a.store.Transact(ctx, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, `INSERT INTO flyo_inbox (feed_id, message_hash, received_at, envelope) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-			a.feed, fmt.Sprintf("%x", key[:16]), store.Stamp(time.Now()), body); err != nil {
-			return err
-		}
-		return a.queue.Wake(ctx, tx, inboxJob)
-	}); err != nil {
+	if err := cmp.Or(x.adapterFor(body), x.adapters[0]).put(ctx, body); err != nil {
 		return err
 	}
 	if _, err := x.call(ctx, http.MethodPost, strings.ReplaceAll(x.config.Paths.Ack, "{delivery}", httpx.Escape(delivery)), nil); err != nil {
 		return fmt.Errorf("cannot acknowledge a message, so it will come again: %w", err)
 	}
 	return nil
+}
+
+// adapterFor returns the feed of a message's class, or nil.
+func (x *Exchange) adapterFor(body []byte) *Adapter {
+	var e envelope
+	_ = json.Unmarshal(body, &e)
+	if i := slices.IndexFunc(x.adapters, func(a *Adapter) bool { return a.config.Class == string(e.ClassID) }); i >= 0 {
+		return x.adapters[i]
+	}
+	return nil
+}
+
+// put enters a message in the inbox, unless one with its Id has been there.
+func (a *Adapter) put(ctx context.Context, body []byte) error {
+	var e envelope
+	_ = json.Unmarshal(body, &e)
+	key := sha256.Sum256([]byte(cmp.Or(string(e.ID), string(body))))
+	return a.store.Transact(ctx, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, `INSERT INTO flyo_inbox (feed_id, message_hash, received_at, envelope) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+			a.feed, fmt.Sprintf("%x", key[:16]), store.Stamp(time.Now()), body); err != nil {
+			return err
+		}
+		return a.queue.Wake(ctx, tx, inboxJob)
+	})
 }

@@ -8,7 +8,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -93,11 +92,28 @@ func (a *Adapter) accept(ctx context.Context, p *payload) (id int64, waiting []b
 	return id, waiting, err
 }
 
-// progress answers for the last batch that came under that id.
-func (a *Adapter) progress(ctx context.Context, requestID string) (results []byte, err error) {
-	err = a.target.Store.DB().QueryRowContext(ctx, `SELECT results FROM flyo_batches
-		WHERE feed_id = $1 AND request_hash = $2 AND (pending OR received_at > $3) ORDER BY id DESC LIMIT 1`, a.feed, hash([]byte(requestID)), oldest()).Scan(&results)
-	return results, err
+// progress answers for all that came under that id. Of a message that came twice the later result counts.
+func (a *Adapter) progress(ctx context.Context, requestID string) ([]byte, error) {
+	all, position, found := []result{}, map[string]int{}, false
+	err := store.Each(a.target.Store.DB().QueryContext(ctx, `SELECT results FROM flyo_batches
+		WHERE feed_id = $1 AND request_hash = $2 AND (pending OR received_at > $3) ORDER BY id`, a.feed, hash([]byte(requestID)), oldest()))(func(rows *sql.Rows) error {
+		var stored []byte
+		var results []result
+		err := cmp.Or(rows.Scan(&stored), json.Unmarshal(stored, &results))
+		for _, r := range results {
+			if i, again := position[r.ID]; again {
+				all[i] = r
+			} else {
+				position[r.ID], all = len(all), append(all, r)
+			}
+		}
+		found = true
+		return err
+	})
+	if err != nil || !found {
+		return nil, cmp.Or(err, sql.ErrNoRows)
+	}
+	return jsonx.Marshal(all)
 }
 
 // finished returns nil while that is not known.
@@ -132,78 +148,4 @@ func (a *Adapter) drain(ctx context.Context, _ *jobs.Attempt) (string, error) {
 		a.swept = time.Now()
 	}
 	return jobs.Did("applied", applied, "batch", "batches"), nil
-}
-
-// receipts returns the results of those of the messages that have succeeded before.
-func (a *Adapter) receipts(ctx context.Context, fingerprints []any) (map[string]result, error) {
-	known := map[string]result{}
-	query := fmt.Sprintf(`SELECT fingerprint, result FROM flyo_receipts WHERE feed_id = %d AND received_at > '%s' AND fingerprint IN ({list})`, a.feed, oldest())
-	return known, a.target.Store.Many(ctx, a.target.Store.DB(), query, 1, fingerprints, func(rows *sql.Rows) error {
-		var fingerprint string
-		var stored []byte
-		var r result
-		err := cmp.Or(rows.Scan(&fingerprint, &stored), json.Unmarshal(stored, &r))
-		known[fingerprint] = r
-		return err
-	})
-}
-
-func (a *Adapter) apply(ctx context.Context, id int64, messages []message) error {
-	fingerprints, keys := make([]string, len(messages)), make([]any, len(messages))
-	for i, m := range messages {
-		fingerprints[i] = m.fingerprint()
-		keys[i] = fingerprints[i]
-	}
-	known, err := a.receipts(ctx, keys)
-	if err != nil {
-		return err
-	}
-	results := make([]result, len(messages))
-	var rows []push.Row
-	var fresh []int
-	for i, m := range messages {
-		earlier, redelivered := known[fingerprints[i]]
-		if results[i] = (result{ID: m.ID, Status: "success", Date: store.Stamp(time.Now())}); redelivered {
-			results[i] = earlier
-		} else if !m.Skip {
-			rows, fresh = append(rows, push.Row{JSON: m.Msg}), append(fresh, i)
-		}
-	}
-
-	err = a.target.Apply(ctx, "flowlyze", rows, func(tx *sql.Tx, outcomes []importer.Outcome) error {
-		var receipts []any
-		now := store.Stamp(time.Now())
-		for k, outcome := range outcomes {
-			r := &results[fresh[k]]
-			if r.Date, r.Meta = now, (meta{SourceID: outcome.SourceID, Action: outcome.Action}); outcome.Action == "" {
-				r.Status, r.Meta = "error", meta{Findings: outcome.Findings}
-			} else if receipt, err := jsonx.Marshal(r); err != nil {
-				return err
-			} else if _, twice := known[fingerprints[fresh[k]]]; !twice {
-				known[fingerprints[fresh[k]]], receipts = *r, append(receipts, a.feed, fingerprints[fresh[k]], now, string(receipt))
-			}
-		}
-		if err := a.target.Store.Many(ctx, tx, `INSERT INTO flyo_receipts (feed_id, fingerprint, received_at, result) VALUES {list}
-			ON CONFLICT (feed_id, fingerprint) DO UPDATE SET received_at = excluded.received_at, result = excluded.result`, 4, receipts, nil); err != nil {
-			return err
-		}
-		return finish(ctx, tx, id, results)
-	})
-	veto, vetoed := errors.AsType[store.Veto](err)
-	if !vetoed {
-		return err
-	}
-	// Flowlyze has its own policy for failed messages, and the batches behind this one should not wait.
-	for _, i := range fresh {
-		results[i].Status, results[i].Meta = "error", meta{Error: veto.Error()}
-	}
-	return a.target.Store.Transact(ctx, func(tx *sql.Tx) error { return finish(ctx, tx, id, results) })
-}
-
-func finish(ctx context.Context, tx *sql.Tx, id int64, results []result) error {
-	text, err := jsonx.Marshal(results)
-	if err != nil {
-		return err
-	}
-	return store.One(tx.ExecContext(ctx, `UPDATE flyo_batches SET pending = false, messages = NULL, results = $1 WHERE id = $2 AND pending`, string(text), id))
 }

@@ -19,6 +19,8 @@ import (
 type CSV struct {
 	Delimiter rune // 0 for the one that the header uses
 	SkipRows  int  // lines above the header
+	// Key is a path that a table without rows must have in its header. Any one line of text would pass for such a table.
+	Key string
 }
 
 // Decode implements [importer.Format].
@@ -34,12 +36,19 @@ func (c CSV) Decode(body io.Reader) (*importer.Decoded, error) {
 				err = p.add(row, t.line)
 			}
 		}
-		if errors.Is(err, io.EOF) {
-			return nil
+		if !errors.Is(err, io.EOF) {
+			return err
 		}
-		return err
+		if t.rows == 0 && c.Key != "" && !slices.ContainsFunc(t.header, func(name string) bool { return jsonx.EscapeKey(strings.TrimSpace(name)) == c.Key }) {
+			return t.flaw(validate.Text{EN: `there are no rows, and no column "{1}" in: {2}`, DE: `es gibt keine Zeilen und keine Spalte "{1}" in: {2}`},
+				c.Key, strings.Join(t.header, string(t.Comma))).fixedBy(fixHeader)
+		}
+		return nil
 	})
 }
+
+// Further down than this, a row that is too wide is not the header under a title.
+const maxTitle = 10
 
 type table struct {
 	*csv.Reader
@@ -53,17 +62,18 @@ type table struct {
 }
 
 func (t *table) flaw(detail validate.Text, args ...string) *flaw {
-	at := validate.Text{EN: "{1} (line {3})", DE: "{2} (Zeile {3})"}
-	detail = detail.With(args...)
-	return &flaw{invalidCSV.Because(at, detail.In(validate.English), detail.In(validate.German), strconv.Itoa(t.line)), t.line}
+	return &flaw{invalidCSV.Because(detail, args...), t.line}
 }
 
 func (f *flaw) fixedBy(fix validate.Text, args ...string) *flaw {
-	f.problem.Fix = new(fix.With(args...))
+	f.problem = f.problem.FixedBy(fix, args...)
 	return f
 }
 
-var fixEncoding = validate.Text{EN: `save the file as "CSV UTF-8"`, DE: `die Datei als "CSV UTF-8" speichern`}
+var (
+	fixEncoding = validate.Text{EN: `save the file as "CSV UTF-8"`, DE: `die Datei als "CSV UTF-8" speichern`}
+	fixHeader   = validate.Text{EN: "send a header row, even when there are no rows", DE: "eine Kopfzeile senden, auch wenn es keine Zeilen gibt"}
+)
 
 // next returns the next row that has anything in it.
 func (t *table) next() ([]string, error) {
@@ -97,10 +107,12 @@ func filled(cell string) bool { return strings.TrimSpace(cell) != "" }
 
 func (t *table) readHeader() error {
 	cells, err := t.next()
+	for err == nil && !hasWords([]byte(strings.Join(cells, ""))) {
+		cells, err = t.next()
+	}
 	if errors.Is(err, io.EOF) {
 		t.line = t.skipped + 1
-		return t.flaw(validate.Text{EN: "there is no header row", DE: "es gibt keine Kopfzeile"}).
-			fixedBy(validate.Text{EN: "send a header row, even when there are no rows", DE: "eine Kopfzeile senden, auch wenn es keine Zeilen gibt"})
+		return t.flaw(validate.Text{EN: "there is no header row", DE: "es gibt keine Kopfzeile"}).fixedBy(fixHeader)
 	}
 	t.header, t.labels, t.headerLine = slices.Clone(cells), make([][]byte, len(cells)), t.line
 	columns := map[string]int{}
@@ -135,13 +147,13 @@ func (t *table) appendRow(dst []byte) ([]byte, error) {
 }
 
 func (t *table) check(cells []string) error {
-	if t.rows == 0 {
+	if t.rows < maxTitle {
 		// A spreadsheet pads a title to the table's width, so count only up to the last name.
 		named := len(t.labels)
 		for t.labels[named-1] == nil {
 			named--
 		}
-		if beyond := cells[min(named, len(cells)):]; slices.ContainsFunc(beyond, filled) && (named == 1 || named < len(t.labels)) {
+		if beyond := cells[min(named, len(cells)):]; slices.ContainsFunc(beyond, filled) && (named == 1 || t.rows == 0 && named < len(t.labels)) {
 			return t.title()
 		}
 	}
@@ -149,7 +161,7 @@ func (t *table) check(cells []string) error {
 	case len(cells) != len(t.labels):
 		ragged := t.flaw(validate.Text{EN: "the row has {1:cell|cells}, and the header has {2}", DE: "die Zeile hat {1:Zelle|Zellen}, die Kopfzeile {2}"},
 			strconv.Itoa(len(cells)), strconv.Itoa(len(t.labels)))
-		if t.rows == 0 {
+		if t.rows == 0 || t.rows < maxTitle && len(cells) > len(t.labels) {
 			return ragged.fixedBy(validate.Text{
 				EN: "if line {1} is a title above the header, skip it with source.skip_rows; otherwise " + invalidCSV.Fix.EN,
 				DE: "ist Zeile {1} ein Titel über der Kopfzeile, überspringt ihn source.skip_rows; sonst " + invalidCSV.Fix.DE}, strconv.Itoa(t.headerLine))

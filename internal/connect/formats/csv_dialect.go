@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 
 	"github.com/gabriel-vasile/mimetype"
 
@@ -26,7 +27,7 @@ func (c CSV) open(in *bufio.Reader) (*table, error) {
 	if other := otherFile(t, head); other != nil {
 		return nil, other
 	}
-	if bytes.IndexByte(head, '\n') < 0 && bytes.Count(head, []byte("\r")) > 1 {
+	if bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0 {
 		in = bufio.NewReaderSize(macLines{in}, in.Size())
 	}
 	hint := excelHint.FindSubmatch(head)
@@ -40,10 +41,11 @@ func (c CSV) open(in *bufio.Reader) (*table, error) {
 			break // the reader meets it again
 		}
 	}
+	head, _ = in.Peek(in.Size())
+	lines := slices.DeleteFunc(slices.Collect(bytes.Lines(quoted.ReplaceAll(head, []byte("x")))), func(line []byte) bool { return !hasWords(line) })
 	if c.Delimiter == 0 {
-		head, _ = in.Peek(in.Size())
 		var tied bool
-		if c.Delimiter, tied = findDelimiter(head); tied {
+		if c.Delimiter, tied = findDelimiter(lines); tied {
 			t.line += t.skipped
 			return nil, t.flaw(validate.Text{EN: "the header has two kinds of delimiter, as many of each", DE: "die Kopfzeile hat zwei Arten von Trennzeichen, gleich viele von beiden"}).
 				fixedBy(validate.Text{EN: "name the right one in source.delimiter", DE: "das richtige in source.delimiter nennen"})
@@ -52,12 +54,21 @@ func (c CSV) open(in *bufio.Reader) (*table, error) {
 	t.budget.R = in
 	t.Reader = csv.NewReader(&t.budget)
 	t.Comma, t.FieldsPerRecord, t.ReuseRecord = c.Delimiter, -1, true
+	t.TrimLeadingSpace = c.Delimiter != '\t' && len(lines) > 1 && spaced(lines[0], c.Delimiter) && spaced(lines[1], c.Delimiter)
 	return t, nil
 }
 
+func hasWords(line []byte) bool { return len(bytes.Trim(line, ",; \t\r\n")) > 0 }
+
+// spaced is true of a line that was typed with a space after every delimiter.
+func spaced(line []byte, delimiter rune) bool {
+	n := bytes.Count(line, []byte(string(delimiter)))
+	return n > 0 && n == bytes.Count(line, []byte(string(delimiter)+" "))
+}
+
 // findDelimiter goes by the first line that has any. If that is not the first, the table says that there is a title.
-func findDelimiter(head []byte) (found rune, tied bool) {
-	for line := range bytes.Lines(quoted.ReplaceAll(head, nil)) {
+func findDelimiter(lines [][]byte) (found rune, tied bool) {
+	for _, line := range lines {
 		most := 0
 		for _, delimiter := range ",;\t" {
 			if n := bytes.Count(line, []byte{byte(delimiter)}); n >= most {

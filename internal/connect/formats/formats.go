@@ -20,7 +20,7 @@ import (
 func For(shape config.Shape) importer.Format {
 	switch {
 	case shape.Format == "csv":
-		return CSV{shape.Delimiter, shape.SkipRows}
+		return CSV{Delimiter: shape.Delimiter, SkipRows: shape.SkipRows}
 	case shape.Format == "jsonl":
 		return Lines{}
 	case shape.Rows != "" || shape.Next != "":

@@ -35,6 +35,9 @@ func read(t *testing.T, format importer.Format, text string) (rows string, lines
 		}
 		return nil
 	}))
+	if decoded.IfLast != nil {
+		rows += " unless linked: " + decoded.IfLast.Detail.In(validate.English)
+	}
 	if decoded.Next != nil {
 		rows += " next=" + *decoded.Next
 	}
@@ -46,18 +49,20 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 	const clean = "id,title\n007,\"Zürich, \"\"Bern\"\"\"\nb,\" two\nlines\"\n"
 	semicolons := strings.NewReplacer("id,", "id;", "7,", "7;", "b,", "b;").Replace(clean)
 	for name, text := range map[string]string{
-		"clean":                clean,
-		"no final line break":  strings.TrimSpace(clean),
-		"BOM and CRLF":         "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
-		"CR alone":             strings.ReplaceAll(clean, "\n", "\r"),
-		"semicolons":           semicolons,
-		"tabs":                 strings.ReplaceAll(semicolons, ";", "\t"),
-		"Excel's sep line":     "sep=;\n" + semicolons,
-		"empty rows":           "\n;\n" + strings.Replace(semicolons, "\nb", "\n ; \n\nb", 1) + ";;;\n",
-		"spaces around names":  strings.Replace(clean, "id,title", " id , title\u00a0", 1),
-		"quoted names":         "\ufeff" + strings.Replace(clean, "id,title", `"id","title"`, 1),
-		"an empty last column": strings.NewReplacer("title\n", "title,\n", "\"\n", "\",\n").Replace(clean),
-		"an index column":      "," + strings.NewReplacer("\n007", "\n0,007", "\nb", "\n1,b").Replace(clean),
+		"clean":                           clean,
+		"no final line break":             strings.TrimSpace(clean),
+		"BOM and CRLF":                    "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR alone":                        strings.ReplaceAll(clean, "\n", "\r"),
+		"semicolons":                      semicolons,
+		"tabs":                            strings.ReplaceAll(semicolons, ";", "\t"),
+		"Excel's sep line":                "sep=;\n" + semicolons,
+		"an empty row of another dialect": ",,\n\t\n" + semicolons,
+		"a space after each comma":        strings.NewReplacer("id,", "id, ", "7,", "7, ", "b,", "b, ").Replace(clean),
+		"empty rows":                      "\n;\n" + strings.Replace(semicolons, "\nb", "\n ; \n\nb", 1) + ";;;\n",
+		"spaces around names":             strings.Replace(clean, "id,title", " id , title\u00a0", 1),
+		"quoted names":                    "\ufeff" + strings.Replace(clean, "id,title", `"id","title"`, 1),
+		"an empty last column":            strings.NewReplacer("title\n", "title,\n", "\"\n", "\",\n").Replace(clean),
+		"an index column":                 "," + strings.NewReplacer("\n007", "\n0,007", "\nb", "\n1,b").Replace(clean),
 	} {
 		rows, _ := read(t, CSV{}, text)
 		assert.Equal(t, want, rows, name)
@@ -80,7 +85,8 @@ func TestWhatIsWrongWithATable(t *testing.T) {
 		{"Events 2026;\n;\nid;title\na;x\n", "looks like a title.*source.skip_rows: 2", 1},
 		{"Exported,today,\nid,title,day\n", "looks like a title", 1},
 		{"Events, 2026\nid,title,day\n", "3 cells, and the header has 2.*line 1 is a title", 2},
-		{"id,title\na,x\nb,x,y\n", `3 cells, and the header has 2 \(line 3\)`, 3},
+		{"Events\nExported today\nid,title\n", "looks like a title.*source.skip_rows: 2", 1},
+		{"id,title\na,x\nb,x,y\n", `3 cells, and the header has 2`, 3},
 		{"id,title\na,x\nb\n", "1 cell,", 3},
 		{"id,title, id\n", `repeats the name "id", in columns 1 and 3`, 1},
 		{"id,title\na,x\nid,title\n", "header comes again", 3},
@@ -100,6 +106,14 @@ func TestWhatIsWrongWithATable(t *testing.T) {
 	}
 	problem, _ := read(t, CSV{}, "id,title\na,\""+strings.Repeat("x", maxRow+1<<16))
 	assert.Contains(t, problem, "limit-exceeded")
+}
+
+func TestOneLineIsAnEmptyTableOnlyIfItIsTheHeader(t *testing.T) {
+	format := CSV{Key: `job\.id`}
+	for text, want := range map[string]string{"job.id,title\r": "^$", "Internal Server Error": `no column "job\\.id"`, "j1,Check\n": "no column"} {
+		got, _ := read(t, format, text)
+		assert.Regexp(t, want, got)
+	}
 }
 
 func TestALargeTableComesBackInOrder(t *testing.T) {
@@ -137,9 +151,11 @@ func TestWrapped(t *testing.T) {
 	for rest, want := range map[string]string{
 		`[{"id":1}]}, "links": {"next": "\/p2"}}`:        `[{"id":1}] next=/p2`,
 		`[{"id":1}]}, "links": {"next": null}}`:          `[{"id":1}] next=`,
-		`[{"id":1}]}}`:                                   `[{"id":1}] next=`,
-		`[{"id":1}]}, "links": {"next": 2}}`:             `link-malformed: "links.next" holds 2, which is no URL`,
-		`[{"id":1}]}, "meta": {"next_page_url": "/p2"}}`: `did you mean "meta.next_page_url"?`,
+		`[{"id":1}]}}`:                                   `[{"id":1}]`,
+		`null}, "errors": ["timeout"]}`:                  `not-array`,
+		`null}, "links": {"next": null}}`:                ` next=`,
+		`[{"id":1}]}, "links": {"next": 2}}`:             `unless linked: "links.next" holds 2, which is no URL`,
+		`[{"id":1}]}, "meta": {"next_page_url": "/p2"}}`: `unless linked: the body has a next URL at "meta.next_page_url"`,
 		`{}}, "items": [{"id":1}]}`:                      `set source.rows to "items"`,
 		`[{"id":1}]}`:                                    `invalid-json: the JSON is cut off`,
 	} {

@@ -25,6 +25,9 @@ func (Lines) Decode(body io.Reader) (*importer.Decoded, error) {
 				continue
 			}
 			if problem, wrong := check.Row(lines.Bytes(), line); wrong {
+				if p.rows == 0 && bytes.TrimSpace(lines.Bytes())[0] == '[' {
+					problem = problem.FixedBy(validate.Text{EN: "the body is one JSON array, so remove source.format", DE: "der Body ist ein einziges JSON-Array; source.format entfernen"})
+				}
 				return cmp.Or[error](lines.Err(), &flaw{problem, line}) // a download that broke off is not the line's fault
 			}
 			if err := p.add(lines.Bytes(), line); err != nil {

@@ -33,11 +33,12 @@ func (w Wrapped) Decode(r io.Reader) (*importer.Decoded, error) {
 	if w.Rows != "" {
 		rows = jsonx.At(body, w.Rows)
 	}
-	if !bytes.HasPrefix(rows, []byte("[")) && string(rows) != jsonx.Null {
+	// null may be an empty list or a failure. Only a page that also says what is next is the former.
+	if !bytes.HasPrefix(rows, []byte("[")) && (string(rows) != jsonx.Null || w.Next == "" || jsonx.At(body, w.Next) == nil) {
 		decoded.Problem = w.noRows(body)
-	} else if w.Next != "" {
-		decoded.Next, decoded.Problem = w.next(body)
+		return decoded, nil
 	}
+	decoded.Next, decoded.IfLast = w.next(body)
 	for range jsonx.Members(rows) {
 		decoded.Rows++
 	}
@@ -56,39 +57,50 @@ func (w Wrapped) noRows(body []byte) *validate.Problem {
 	return &p
 }
 
-// next takes an absent value for the end, unless the URL is plainly elsewhere: a mistyped path would hide every page but the first.
-func (w Wrapped) next(body []byte) (*string, *validate.Problem) {
-	value, fix := jsonx.At(body, w.Next), validate.Text{EN: "set source.next to the path of the next page's URL", DE: "source.next auf den Pfad der nächsten URL setzen"}
-	if value == nil {
-		if path := findNext(body); path != "" && bytes.HasPrefix(jsonx.At(body, path), []byte(`"`)) {
-			return nil, &validate.Problem{Rule: linkMalformed, Fix: &fix, Detail: validate.Text{
-				EN: `there is nothing at "{1}"; did you mean "{2}"?`, DE: `unter "{1}" steht nichts; ist "{2}" gemeint?`}.With(w.Next, path)}
-		}
+// next does not let a read end quietly at a page that plainly has another behind it.
+func (w Wrapped) next(body []byte) (url *string, ifLast *validate.Problem) {
+	fix := validate.Text{EN: "set source.next to the path of the next page's URL", DE: "source.next auf den Pfad der nächsten URL setzen"}
+	var value []byte
+	if w.Next != "" {
+		value = jsonx.At(body, w.Next)
 	}
 	switch text := jsonx.String(value); {
-	case value == nil || text == jsonx.Null || text == "false":
+	case value == nil:
+		if path := findNext(body); path != "" && bytes.HasPrefix(jsonx.At(body, path), []byte(`"`)) {
+			ifLast = new(linkMalformed.Because(validate.Text{
+				EN: `the body has a next URL at "{1}", which source.next does not name`, DE: `der Body hat unter "{1}" eine nächste URL, die source.next nicht nennt`}, path).FixedBy(fix))
+		} else if path := findKey(body, moreName, moreValue); path != "" && w.Next == "" {
+			ifLast = new(linkMalformed.Because(validate.Text{EN: `"{1}" says that there are more pages`, DE: `laut "{1}" gibt es weitere Seiten`}, path).FixedBy(validate.Text{
+				EN: "send the next page's URL, in the body or in a Link header; a bare cursor or page number cannot be followed",
+				DE: "die URL der nächsten Seite senden, im Body oder in einem Link-Header; einem blossen Cursor oder einer Seitenzahl können wir nicht folgen"}))
+		}
+		return nil, ifLast
+	case text == jsonx.Null || text == "false":
 		return new(""), nil
-	case value[0] == '"':
+	case value[0] == '"' && (strings.TrimSpace(text) == "" || strings.ContainsAny(text, "/?")): // anything else is a cursor
 		return new(strings.TrimSpace(text)), nil
 	default:
-		return nil, &validate.Problem{Rule: linkMalformed, Fix: &fix, Detail: validate.Text{
-			EN: `"{1}" holds {2}, which is no URL`, DE: `"{1}" enthält {2}, keine URL`}.With(w.Next, text)}
+		return new(""), new(linkMalformed.Because(validate.Text{EN: `"{1}" holds {2}, which is no URL`, DE: `"{1}" enthält {2}, keine URL`}, w.Next, text).FixedBy(fix))
 	}
 }
 
 var (
-	nextName = regexp.MustCompile(`(?i)(^|\.)next(_?page)?(_?(url|link))?(\.(href|url))?$`)
-	nextURL  = regexp.MustCompile(`^("(https?:|\\?/|\?)|null)`)
+	nextName  = regexp.MustCompile(`(?i)(^|\.)next(_?page)?(_?(url|link))?(\.(href|url))?$`)
+	nextURL   = regexp.MustCompile(`^("(https?:|\\?/|\?)|null)`)
+	moreName  = regexp.MustCompile(`(?i)(^|\.)(has_?(more|next(_?page)?)|next(_?page)?(_?(cursor|token))?)$`)
+	moreValue = regexp.MustCompile(`^(true|[1-9]|"[^"])`)
 )
 
 // findNext returns the path in an object that looks like that of the next URL, or nothing.
-func findNext(body []byte) (found string) {
+func findNext(body []byte) string { return findKey(body, nextName, nextURL) }
+
+func findKey(body []byte, name, holds *regexp.Regexp) (found string) {
 	var search func(object []byte, prefix string, levels int)
 	search = func(object []byte, prefix string, levels int) {
-		for name, value := range jsonx.Members(object) {
-			if path := prefix + jsonx.EscapeKey(name); value[0] == '{' && levels > 1 {
+		for key, value := range jsonx.Members(object) {
+			if path := prefix + jsonx.EscapeKey(key); value[0] == '{' && levels > 1 {
 				search(value, path+".", levels-1)
-			} else if found == "" && nextName.MatchString(path) && nextURL.Match(value) {
+			} else if found == "" && name.MatchString(path) && holds.Match(value) {
 				found = path
 			}
 		}

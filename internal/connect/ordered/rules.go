@@ -3,6 +3,7 @@ package ordered
 import "github.com/flyo-import/flyo-import/internal/check"
 
 var (
-	requestFailed = check.Rule("request-failed")
-	reportFailed  = check.Rule("report-failed")
+	fileUnreachable = check.Rule("file-unreachable")
+	requestFailed   = check.Rule("request-failed")
+	reportFailed    = check.Rule("report-failed")
 )

@@ -1,10 +1,13 @@
 package ordered
 
 import (
+	"slices"
 	"time"
 
+	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/internal/store"
+	"github.com/flyo-import/flyo-import/validate"
 )
 
 // A Window is the time that a report covers. To is its last second, as the service is told it.
@@ -24,12 +27,18 @@ func window(report *config.Report, now time.Time, mark string) Window {
 	return w
 }
 
-// Since fixes the window, given the feed's mark. It returns the mark to store
-// with the import, or nothing if the window was chosen by hand.
-func (s Source) Since(mark string) (fixed Source, next string) {
+// Since fixes the window, given the feed's mark. next gives the mark that an
+// import of it reaches, and is nil if the window was chosen by hand.
+func (s Source) Since(mark string) (fixed Source, next func(*importer.Report) string) {
 	w := window(s.Report, time.Now(), mark)
 	if s.Window == (Window{}) {
-		next = store.Stamp(w.To.Add(time.Second))
+		next = func(report *importer.Report) string {
+			// No later report has these rows, and their files may well be there next time.
+			if slices.ContainsFunc(report.Findings, func(f validate.Finding) bool { return f.Code == fileUnreachable.Code && f.Reaches(validate.Error) }) {
+				return store.Stamp(w.From)
+			}
+			return store.Stamp(w.To.Add(time.Second))
+		}
 	}
 	if s.Window.To.IsZero() {
 		s.Window.To = w.To

@@ -10,6 +10,7 @@ import (
 	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/store"
+	"github.com/flyo-import/flyo-import/mapping"
 	"github.com/flyo-import/flyo-import/validate"
 )
 
@@ -78,4 +79,17 @@ func (s *source) Read(_ context.Context, in *importer.Intake) (importer.Stop, er
 	page.Body = append(page.Body, ']')
 	_, _, err = in.Take(page)
 	return importer.StopLastPage, err
+}
+
+// Identifier returns a function that gives the source_id of a row by the mapping, or nothing. It is for one goroutine.
+func (t Target) Identifier() (func(row []byte) string, error) {
+	mapper, err := mapping.New(t.Options.Mapping)
+	return func(row []byte) (id string) {
+		if page, ok := mapper.Scan(slices.Concat([]byte("["), row, []byte("]"))); ok {
+			for _, record := range mapper.Records(page) {
+				id = string(record.ID)
+			}
+		}
+		return id
+	}, err
 }

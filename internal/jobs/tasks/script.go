@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
+	"sync"
 	"time"
 
+	"github.com/dlclark/regexp2/v2"
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
 
@@ -28,6 +30,7 @@ type script struct {
 }
 
 func compile(path string) (*script, error) {
+	boundMatches()
 	text, err := config.ReadText(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the script: %w", err)
@@ -47,10 +50,35 @@ func compile(path string) (*script, error) {
 	return s, err
 }
 
-// run gives each attempt a new runtime, which has nothing but the language and our three names.
+// A regular expression that backtracks cannot be interrupted. It is left behind, and gives up by itself.
+var boundMatches = sync.OnceFunc(func() { regexp2.DefaultMatchTimeout = 6 * time.Minute })
+
 func (s *script) run(ctx context.Context, attempt *jobs.Attempt, changes parts) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, s.timeout, fmt.Errorf("the script was stopped after %s", s.timeout))
 	defer cancel()
+	done := make(chan error, 1)
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				done <- fmt.Errorf("the script engine failed: %v", cause)
+			}
+		}()
+		done <- s.evaluate(ctx, attempt, changes)
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+	}
+	select {
+	case <-done:
+	case <-time.After(time.Second):
+	}
+	return context.Cause(ctx)
+}
+
+// evaluate gives each attempt a new runtime, which has nothing but the language and our three names.
+func (s *script) evaluate(ctx context.Context, attempt *jobs.Attempt, changes parts) error {
 	vm := goja.New()
 	vm.SetParserOptions(parser.WithDisableSourceMaps)
 	vm.SetMaxCallStackSize(2000)

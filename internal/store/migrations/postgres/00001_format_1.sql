@@ -46,6 +46,7 @@ CREATE TABLE flyo_files (
     url        text NOT NULL,
     field      text NOT NULL,
     value      text NOT NULL,
+    name       text,
     archive_id text,
     UNIQUE (feed_id, url_hash)
 );

@@ -44,6 +44,7 @@ CREATE TABLE flyo_files (
     url        TEXT NOT NULL,
     field      TEXT NOT NULL,
     value      TEXT NOT NULL,
+    name       TEXT,
     archive_id TEXT,
     UNIQUE (feed_id, url_hash)
 );
