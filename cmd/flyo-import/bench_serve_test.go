@@ -9,8 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -55,10 +54,7 @@ func BenchmarkServeFeed(b *testing.B) {
 		for b.Loop() {
 			require.NoError(b, exec.Command("floor", s.url+"/feeds/events").Run())
 		}
-		status := readFile(b, fmt.Sprintf("/proc/%d/status", s.Process.Pid))
-		peak, err := strconv.ParseFloat(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(status)[1], 64)
-		require.NoError(b, err)
-		b.ReportMetric(peak/1024, "peak-MiB")
+		reportPeak(b, readFile(b, fmt.Sprintf("/proc/%d/status", s.Process.Pid)))
 	})
 }
 
@@ -76,12 +72,14 @@ func BenchmarkFlowlyze(b *testing.B) {
 		p, url := newProject(b, location, benchMapping+"flowlyze: {api_key: the-api-key}"), benchFeed(b, 100, false, 0)
 		s := p.serve("--files=skip")
 		var seed, slowest atomic.Int64
-		send := func() {
+		send := func() time.Duration {
 			body := benchBatch(uint64(seed.Add(1)))
 			start := time.Now()
 			a := call(s.url+"/system-integrator/events", body, apiKey)
-			slowest.Store(max(slowest.Load(), time.Since(start).Milliseconds()))
+			took := time.Since(start)
+			slowest.Store(max(slowest.Load(), took.Milliseconds()))
 			assert.Equal(b, 1000, strings.Count(a.body, `"success"`))
+			return took
 		}
 		b.Run("8-beside-an-import", func(b *testing.B) {
 			for b.Loop() {
@@ -101,9 +99,12 @@ func BenchmarkFlowlyze(b *testing.B) {
 			b.ReportMetric(float64(slowest.Swap(0)), "slowest-ms")
 		})
 		b.Run("alone", func(b *testing.B) {
+			var took []time.Duration
 			for b.Loop() {
-				send()
+				took = append(took, send())
 			}
+			slices.Sort(took)
+			b.ReportMetric(float64(took[len(took)/2].Milliseconds()), "median-ms")
 			b.ReportMetric(float64(slowest.Load()), "slowest-ms")
 		})
 	})
@@ -127,6 +128,6 @@ func BenchmarkCSV(b *testing.B) {
 	require.NoError(b, cmp.Or(table.Error(), file.Close()))
 	var p *project
 	config := "source: {format: csv}\n" + strings.Replace(benchMapping, "venue.name", `'venue\.name'`, 1)
-	measure(b, "first-import", func() *exec.Cmd { p = newProject(b, "", config); return p.command("import", path, "--files=skip").Cmd })
-	measure(b, "unchanged-import", func() *exec.Cmd { return p.command("import", path, "--files=skip").Cmd })
+	measure(b, "first-import", func() []string { p = newProject(b, "", config); return p.measured("import", path, "--files=skip") })
+	measure(b, "unchanged-import", func() []string { return p.measured("import", path, "--files=skip") })
 }

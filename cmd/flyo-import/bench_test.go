@@ -10,8 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -49,7 +49,6 @@ func benchRow(random *rand.Rand, n int, faulty bool) string {
 		n, title, text, day, start, words(2), random.Uint64(), n%90)
 }
 
-// benchFeed serves from disk: a child's peak memory starts at that of its parent.
 func benchFeed(b *testing.B, pages int, faulty bool, latency time.Duration) string {
 	api, folder, random := NewServer(b), b.TempDir(), rand.New(rand.NewPCG(1, 1))
 	for page := 1; page <= pages; page++ {
@@ -72,31 +71,44 @@ func benchFeed(b *testing.B, pages int, faulty bool, latency time.Duration) stri
 	return api.URL + "/p1"
 }
 
-// measure times whole processes. prepare is not timed.
-func measure(b *testing.B, name string, prepare func() *exec.Cmd) {
+func reportPeak(b *testing.B, status string) {
+	if found := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(status); found != nil {
+		peak, _ := strconv.ParseFloat(found[1], 64)
+		b.ReportMetric(peak/1024, "peak-MiB")
+	}
+}
+
+// measure times whole processes. prepare is not timed, and returns the program and its arguments.
+func measure(b *testing.B, name string, prepare func() []string) {
 	b.Run(name, func(b *testing.B) {
 		var cpu time.Duration
-		var peak int64
+		var stderr strings.Builder
 		for b.Loop() {
 			b.StopTimer()
-			c := prepare()
+			args := prepare()
+			c := exec.Command(args[0], args[1:]...)
+			stderr.Reset()
+			c.Stderr = &stderr
 			b.StartTimer()
-			require.NoError(b, c.Run())
+			require.NoError(b, c.Run(), stderr.String())
 			cpu += c.ProcessState.UserTime() + c.ProcessState.SystemTime()
-			peak = max(peak, c.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
 		}
 		b.ReportMetric(cpu.Seconds()/float64(b.N), "CPU-s/op")
-		b.ReportMetric(float64(peak)/1024, "peak-MiB")
+		reportPeak(b, stderr.String())
 	})
+}
+
+func (p *project) measured(args ...string) []string {
+	return append([]string{"measured", "-c", p.path("flyo.yaml")}, args...)
 }
 
 func measureFeed(b *testing.B, url string, newStore func() string) {
 	var p *project
-	job := func(command string) *exec.Cmd { return p.command(command, url, "--files=skip", "--fail-on=never").Cmd }
-	measure(b, "floor", func() *exec.Cmd { return exec.Command("floor", url) })
-	measure(b, "lint", func() *exec.Cmd { p = newProject(b, "", benchMapping); return job("lint") })
-	measure(b, "first-import", func() *exec.Cmd { p = newProject(b, newStore(), benchMapping); return job("import") })
-	measure(b, "unchanged-import", func() *exec.Cmd { return job("import") })
+	job := func(command string) []string { return p.measured(command, url, "--files=skip", "--fail-on=never") }
+	measure(b, "floor", func() []string { return []string{"floor", url} })
+	measure(b, "lint", func() []string { p = newProject(b, "", benchMapping); return job("lint") })
+	measure(b, "first-import", func() []string { p = newProject(b, newStore(), benchMapping); return job("import") })
+	measure(b, "unchanged-import", func() []string { return job("import") })
 }
 
 func inSQLite() string { return "" }
@@ -122,6 +134,6 @@ func BenchmarkImages(b *testing.B) {
 		pages = append(pages, regexp.MustCompile(`"(r\d+)","title":"x"`).ReplaceAllString(Many(100*page, 100*page+100, "x"), `"$1","image":"`+api.URL+`/$1.png"`))
 	}
 	p := newProject(b, "", "mapping: {source_id: id, image: {type: image}}")
-	measure(b, "2000", func() *exec.Cmd { return p.command("lint", api.Pages(pages...)).Cmd })
+	measure(b, "2000", func() []string { return p.measured("lint", api.Pages(pages...)) })
 	require.GreaterOrEqual(b, len(api.Hits("*")), 2000)
 }

@@ -29,7 +29,9 @@ const (
 	exitInterrupted = 130
 )
 
-func main() {
+func main() { os.Exit(runProcess()) }
+
+func runProcess() int {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(70) // nearly all of the heap is free of pointers, so a collection costs little
 	}
@@ -37,7 +39,7 @@ func main() {
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C kills
-	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	return run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 }
 
 // An exit is a code that needs no message: the report is the message.

@@ -29,7 +29,7 @@ func (s suite) Run() int { return RunTests(s.m) }
 // The test binary is also on the PATH as flyo-import, for tests that need a process.
 func TestMain(m *testing.M) {
 	_ = os.Setenv("GORACE", "atexit_sleep_ms=0 halt_on_error=1")
-	testscript.Main(suite{m}, map[string]func(){"flyo-import": main, "floor": floor})
+	testscript.Main(suite{m}, map[string]func(){"flyo-import": main, "floor": floor, "measured": measured})
 }
 
 // A project is a folder with a flyo.yaml, and the store that it names.
@@ -190,4 +190,12 @@ func (p *project) files() (names []string) {
 		names = append(names, entry.Name())
 	}
 	return names
+}
+
+// measured is flyo-import, and then prints its own status. The peak memory that its parent is told is at least the parent's.
+func measured() {
+	code := runProcess()
+	status, _ := os.ReadFile("/proc/self/status")
+	_, _ = os.Stderr.Write(status)
+	os.Exit(code)
 }

@@ -15,8 +15,8 @@ import (
 
 // One COPY or DELETE takes this many rows, or fewer if they are large.
 const (
-	copyRows  = 10_000
-	copyBytes = 4 << 20
+	copyRows  = 4000
+	copyBytes = 2 << 20
 )
 
 func (*postgres) loading(context.Context, *sql.DB, *sql.Conn, int) func() { return func() {} }
