@@ -68,8 +68,8 @@ func (f *Feed) Rows(ctx context.Context, ids []string) (map[string]importer.Row,
 	for i, id := range ids {
 		keys[i] = f.store.key(id)
 	}
-	query := fmt.Sprintf(`SELECT source_id, data, delta_only FROM flyo_rows WHERE feed_id = %d AND %s IN ({list})`, f.ID, f.store.keyColumn())
-	return found, f.store.Many(ctx, f.q, query, 1, keys, func(rows *sql.Rows) error {
+	query := fmt.Sprintf(`SELECT source_id, data, delta_only FROM flyo_rows WHERE feed_id = %d AND %s {keys}`, f.ID, f.store.keyColumn())
+	return found, f.store.Find(ctx, f.q, query, keys, func(rows *sql.Rows) error {
 		var id, data []byte
 		var deltaOnly bool
 		err := rows.Scan(&id, &data, &deltaOnly)

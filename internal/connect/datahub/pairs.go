@@ -24,9 +24,9 @@ func (a *Adapter) find(ctx context.Context, p pair) (id string, err error) {
 
 func (a *Adapter) pairsOf(ctx context.Context, q store.Querier, ids []any) (map[string][]pair, error) {
 	pairs := map[string][]pair{}
-	query := fmt.Sprintf(`SELECT source_id, system, foreign_id FROM flyo_foreign_ids WHERE feed_id = %d AND source_id IN ({list})
+	query := fmt.Sprintf(`SELECT source_id, system, foreign_id FROM flyo_foreign_ids WHERE feed_id = %d AND source_id {keys}
 		ORDER BY source_id, system, foreign_id`, a.feed)
-	return pairs, a.store.Many(ctx, q, query, 1, ids, func(rows *sql.Rows) error {
+	return pairs, a.store.Find(ctx, q, query, ids, func(rows *sql.Rows) error {
 		var id string
 		var p pair
 		err := rows.Scan(&id, &p.System, &p.ID)

@@ -19,13 +19,15 @@ import (
 // receipts returns the results of those of the messages that have succeeded before.
 func (a *Adapter) receipts(ctx context.Context, fingerprints []any) (map[string]result, error) {
 	known := map[string]result{}
-	query := fmt.Sprintf(`SELECT fingerprint, result FROM flyo_receipts WHERE feed_id = %d AND received_at > '%s' AND fingerprint IN ({list})`, a.feed, oldest())
-	return known, a.target.Store.Many(ctx, a.target.Store.DB(), query, 1, fingerprints, func(rows *sql.Rows) error {
-		var fingerprint string
+	query, expired := fmt.Sprintf(`SELECT fingerprint, received_at, result FROM flyo_receipts WHERE feed_id = %d AND fingerprint {keys}`, a.feed), oldest()
+	return known, a.target.Store.Find(ctx, a.target.Store.DB(), query, fingerprints, func(rows *sql.Rows) error {
+		var fingerprint, received string
 		var stored []byte
 		var r result
-		err := cmp.Or(rows.Scan(&fingerprint, &stored), json.Unmarshal(stored, &r))
-		known[fingerprint] = r
+		err := cmp.Or(rows.Scan(&fingerprint, &received, &stored), json.Unmarshal(stored, &r))
+		if received > expired {
+			known[fingerprint] = r
+		}
 		return err
 	})
 }

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
+
 	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/internal/connect/push"
@@ -77,7 +79,7 @@ func (a *Adapter) accept(ctx context.Context, p *payload) (id int64, waiting []b
 	for i, m := range p.Messages {
 		results[i] = result{ID: m.ID, Status: "in_progress", Date: now}
 	}
-	messages, messagesErr := jsonx.Marshal(p.Messages)
+	messages, messagesErr := jsonv2.Marshal(p.Messages, lenient)
 	waiting, err = jsonx.Marshal(results)
 	if err = cmp.Or(err, messagesErr); err != nil {
 		return 0, nil, err
@@ -132,7 +134,7 @@ func (a *Adapter) drain(ctx context.Context, _ *jobs.Attempt) (string, error) {
 		if errors.Is(err, sql.ErrNoRows) {
 			break
 		}
-		if err = cmp.Or(err, json.Unmarshal(stored, &messages)); err == nil {
+		if err = cmp.Or(err, decode(stored, &messages)); err == nil {
 			err = a.apply(ctx, id, messages)
 		}
 		if err != nil {

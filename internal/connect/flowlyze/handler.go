@@ -14,7 +14,11 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/server"
@@ -57,9 +61,9 @@ type payload struct {
 }
 
 type message struct {
-	ID   string          `json:"msgId"`
-	Msg  json.RawMessage `json:"msg"`
-	Skip bool            `json:"skip,omitempty"`
+	ID   string         `json:"msgId"`
+	Msg  jsontext.Value `json:"msg"`
+	Skip bool           `json:"skip,omitzero"`
 }
 
 type request struct {
@@ -68,14 +72,19 @@ type request struct {
 	payload          // Flowlyze's own template also takes them without the wrapper
 }
 
+// A message with broken text fails by itself later, and not with its whole batch here.
+var lenient = jsonv2.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), jsontext.PreserveRawStrings(true), jsonv2.MatchCaseInsensitiveNames(true))
+
+func decode[T any](data []byte, into *T) error { return jsonv2.Unmarshal(data, into, lenient) }
+
 // parse returns why a body is malformed without quoting any of it.
 func parse(body []byte) (action string, p *payload, why string) {
 	var r request
 	body, _, _ = check.BOM(body)
-	err := json.Unmarshal(body, &r)
+	err := decode(body, &r)
 	action, p = cmp.Or(r.Action, "execute"), cmp.Or(r.Payload, &r.payload)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return "", nil, cmp.Or(wrong.Field, "the body") + " has the wrong type"
+	if wrong, ok := errors.AsType[*jsonv2.SemanticError](err); ok {
+		return "", nil, cmp.Or(strings.TrimPrefix(string(wrong.JSONPointer), "/"), "the body") + " has the wrong type"
 	}
 	switch {
 	case err != nil:
@@ -142,13 +151,13 @@ func (d *Directory) execute(ctx context.Context, a *Adapter, p *payload, deadlin
 		return err
 	}
 	// The batch is safe now. Whatever ends the wait, Flowlyze can ask for its progress.
-	for pause := 2 * time.Millisecond; ; pause = min(pause+pause/4, 100*time.Millisecond) {
+	for start := time.Now(); ; {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-d.server.Stopping():
 			return nil
-		case <-time.After(pause):
+		case <-time.After(min(5*time.Millisecond+time.Since(start)/50, 200*time.Millisecond)):
 		}
 		if results := a.finished(ctx, id); results != nil {
 			answer.Messages, answer.IsAsync = results, false

@@ -347,3 +347,4 @@ CREATE INDEX river_job_state_and_finalized_at_index ON public.river_job USING bt
 CREATE UNIQUE INDEX river_job_unique_idx ON public.river_job USING btree (unique_key) WHERE ((unique_key IS NOT NULL) AND (unique_states IS NOT NULL) AND public.river_job_state_in_bitmask(unique_states, state));
 CREATE INDEX river_notification_created_at_idx ON public.river_notification USING btree (created_at);
 CREATE INDEX river_notification_topic_id_idx ON public.river_notification USING btree (topic, id);
+ALTER TABLE ONLY public.flyo_batches ALTER COLUMN messages SET STORAGE EXTERNAL;

@@ -60,6 +60,8 @@ CREATE TABLE flyo_batches (
     results      json NOT NULL,
     messages     bytea
 );
+-- They are there for a moment, and compressing them would take longer than applying them.
+ALTER TABLE flyo_batches ALTER COLUMN messages SET STORAGE EXTERNAL;
 CREATE INDEX flyo_batches_by_request ON flyo_batches (feed_id, request_hash);
 CREATE INDEX flyo_batches_pending ON flyo_batches (feed_id, id) WHERE pending;
 
