@@ -81,6 +81,16 @@ func BenchmarkFlowlyze(b *testing.B) {
 			assert.Equal(b, 1000, strings.Count(a.body, `"success"`))
 			return took
 		}
+		alone := func(b *testing.B) {
+			var took []time.Duration
+			for b.Loop() {
+				took = append(took, send())
+			}
+			slices.Sort(took)
+			b.ReportMetric(float64(took[len(took)/2].Milliseconds()), "median-ms")
+			b.ReportMetric(float64(slowest.Swap(0)), "slowest-ms")
+		}
+		b.Run("one-sender-new-feed", alone)
 		b.Run("8-beside-an-import", func(b *testing.B) {
 			for b.Loop() {
 				importing, done := p.start("import", url, "--files=skip"), atomic.Bool{}
@@ -98,15 +108,7 @@ func BenchmarkFlowlyze(b *testing.B) {
 			}
 			b.ReportMetric(float64(slowest.Swap(0)), "slowest-ms")
 		})
-		b.Run("alone", func(b *testing.B) {
-			var took []time.Duration
-			for b.Loop() {
-				took = append(took, send())
-			}
-			slices.Sort(took)
-			b.ReportMetric(float64(took[len(took)/2].Milliseconds()), "median-ms")
-			b.ReportMetric(float64(slowest.Load()), "slowest-ms")
-		})
+		b.Run("one-sender-full-feed", alone)
 	})
 }
 
