@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"os"
+	"runtime/debug"
 	"slices"
 
 	"github.com/urfave/cli/v2"
@@ -38,6 +40,9 @@ Examples:
 func runServe(c *cli.Context) error {
 	if err := checkAddresses(c); err != nil {
 		return usage(err)
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(150) // a server's heap is small between requests, and each batch would start several collections
 	}
 	h := newHost(c)
 	defer h.close()

@@ -41,8 +41,8 @@ func (s *Spool) Add(key []byte, parts ...[]byte) error {
 			return err
 		}
 	}
-	if len(s.buffer) > 64<<10 && cap(s.buffer) < runBytes {
-		s.buffer = slices.Grow(s.buffer, runBytes-len(s.buffer))
+	if need := len(s.buffer) + header + len(key) + size; need > cap(s.buffer) {
+		s.buffer = slices.Grow(s.buffer, max(need, min(4*need, runBytes))-len(s.buffer)) // few steps leave little garbage
 	}
 	start := len(s.buffer)
 	s.buffer = binary.LittleEndian.AppendUint32(s.buffer, uint32(len(key)))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,7 @@ type Querier interface {
 	ExecContext(context.Context, string, ...any) (sql.Result, error)
 	QueryContext(context.Context, string, ...any) (*sql.Rows, error)
 	QueryRowContext(context.Context, string, ...any) *sql.Row
+	PrepareContext(context.Context, string) (*sql.Stmt, error)
 }
 
 // DB returns the store's pool, or nil for one that does not exist and is only read.
@@ -97,25 +99,48 @@ func Each(rows *sql.Rows, err error) func(visit func(*sql.Rows) error) error {
 // and has width values for each element. A long list takes several statements.
 // visit gets the rows of their results, and may be nil.
 func (s *Store) Many(ctx context.Context, q Querier, statement string, width int, values []any, visit func(*sql.Rows) error) error {
-	for chunk := range slices.Chunk(values, 100*width) {
-		var list []string
-		for i := range len(chunk) / width {
-			marks := make([]string, width)
-			for k := range marks {
-				if marks[k] = "?"; s.PostgresURL() != "" { // SQLite's driver needs quadratic time for numbered ones
-					marks[k] = "$" + strconv.Itoa(i*width+k+1)
-				}
-			}
-			list = append(list, "("+strings.Join(marks, ",")+")")
+	const perStatement = 100
+	full := len(values) - len(values)%(perStatement*width)
+	for _, part := range [][]any{values[:full], values[full:]} {
+		size := min(len(part), perStatement*width)
+		if size == 0 {
+			continue
 		}
-		var err error
-		if query := strings.Replace(statement, "{list}", strings.Join(list, ","), 1); visit == nil {
-			_, err = q.ExecContext(ctx, query, chunk...)
+		if err := repeat(ctx, q, strings.Replace(statement, "{list}", s.marks(size, width), 1), slices.Chunk(part, size), visit); err != nil {
+			return s.failed(err)
+		}
+	}
+	return nil
+}
+
+func (s *Store) marks(count, width int) string {
+	var list []string
+	for first := 1; first <= count; first += width {
+		marks := make([]string, width)
+		for k := range marks {
+			if marks[k] = "?"; s.PostgresURL() != "" { // SQLite's driver needs quadratic time for numbered ones
+				marks[k] = "$" + strconv.Itoa(first+k)
+			}
+		}
+		list = append(list, "("+strings.Join(marks, ",")+")")
+	}
+	return strings.Join(list, ",")
+}
+
+func repeat(ctx context.Context, q Querier, query string, chunks iter.Seq[[]any], visit func(*sql.Rows) error) error {
+	stmt, err := q.PrepareContext(ctx, query)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = stmt.Close() }()
+	for chunk := range chunks {
+		if visit == nil {
+			_, err = stmt.ExecContext(ctx, chunk...)
 		} else {
-			err = Each(q.QueryContext(ctx, query, chunk...))(visit)
+			err = Each(stmt.QueryContext(ctx, chunk...))(visit)
 		}
 		if err != nil {
-			return s.failed(err)
+			return err
 		}
 	}
 	return nil
