@@ -103,8 +103,7 @@ func compile(m Mapping) *Mapper {
 	return mapper
 }
 
-// Scan checks that body is a JSON array of objects; [check.Diagnose] says
-// why it is not. The page is good until the next call.
+// Scan checks that body is a JSON array of objects. The page is good until the next call.
 func (m *Mapper) Scan(body []byte) (Page, bool) { return m.scanner.page(body) }
 
 // Records yields the rows of the page scanned last, numbered from 1.

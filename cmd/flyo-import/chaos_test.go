@@ -39,7 +39,7 @@ func TestNoMessageIsLostRepeatedOrOutOfOrder(t *testing.T) {
 		var pushed atomic.Int64
 		var sender sync.WaitGroup
 		s := p.serve("--retries=0")
-		url.Store(&s.url)
+		url.Store(new(s.url))
 		sender.Go(func() { pushAll(t, &url, total, &pushed) })
 
 		// Kills fall at seeded points of the progress, and so spread over the run on any machine.

@@ -15,6 +15,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/urfave/cli/v2"
 
 	"github.com/flyo-import/flyo-import/internal/store"
 	. "github.com/flyo-import/flyo-import/internal/testenv"
@@ -24,7 +25,15 @@ var update = flag.Bool("update", false, "rewrite the expected outputs and the ge
 
 type suite struct{ m *testing.M }
 
-func (s suite) Run() int { return RunTests(s.m) }
+func (s suite) Run() int {
+	cli.HelpFlag, cli.VersionFlag = unshared{cli.HelpFlag.(*cli.BoolFlag)}, unshared{cli.VersionFlag.(*cli.BoolFlag)}
+	return RunTests(s.m)
+}
+
+// urfave/cli writes to its two global flags in every run, and tests run commands side by side.
+type unshared struct{ *cli.BoolFlag }
+
+func (f unshared) Apply(set *flag.FlagSet) error { return new(*f.BoolFlag).Apply(set) }
 
 // The test binary is also on the PATH as flyo-import, for tests that need a process.
 func TestMain(m *testing.M) {
