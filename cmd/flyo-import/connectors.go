@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/flyo-import/flyo-import/internal/connect/archive"
 	"github.com/flyo-import/flyo-import/internal/connect/datahub"
@@ -42,14 +43,14 @@ func withSchedule(h *host, f *feed) (func(context.Context) error, error) {
 		} else if err != nil {
 			return "", err
 		}
-		message := describeRun(store.Run{Summary: store.Summary{Source: &report.Source, Rows: &report.Rows, Diff: report.Diff}})
+		summary := []string{describeRun(store.Run{Summary: store.Summary{Source: &report.Source, Rows: &report.Rows, Diff: report.Diff}})}
 		for _, finding := range report.Findings {
 			if finding.Reaches(report.FailOn) {
 				attempt.Log.Warn(finding.Message, "code", finding.Code, "field", finding.Field, "count", finding.Count)
-				message += "; " + finding.Code
+				summary = append(summary, finding.Code)
 			}
 		}
-		return message, nil // what is wrong with the source is in the run, and the next import is its retry
+		return strings.Join(summary, "; "), nil // what is wrong with the source is in the run, and the next import is its retry
 	}
 	return func(context.Context) error {
 		f.queue.Handle(name, jobs.Handler{Attempts: 1, ServeOnly: true, Work: work})

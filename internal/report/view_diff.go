@@ -23,11 +23,12 @@ func (v view) tallies() []tally {
 		{importer.Unchanged, v.say("= {1:} unchanged", "= {1:} unverändert", itoa(d.Unchanged))},
 		{"invalid", v.say("! {1:} invalid", "! {1:} ungültig", itoa(v.Rows.Invalid))},
 	}
-	if d.Pruned > 0 && !d.Applied {
+	switch {
+	case d.Pruned > 0 && !d.Applied:
 		return append(tallies, tally{importer.Delete, v.say("- {1:} to prune", "- {1:} zu löschen", itoa(d.Pruned))})
-	} else if d.Pruned > 0 {
+	case d.Pruned > 0:
 		return append(tallies, tally{importer.Delete, v.say("- {1:} pruned", "- {1:} gelöscht", itoa(d.Pruned))})
-	} else if d.Missing > 0 {
+	case d.Missing > 0:
 		return append(tallies, tally{importer.Missing, v.say("? {1:} missing, kept", "? {1:} fehlend, behalten", itoa(d.Missing))})
 	}
 	return tallies

@@ -71,7 +71,7 @@ func (s *script) run(ctx context.Context, attempt *jobs.Attempt, changes parts) 
 	case <-ctx.Done():
 	}
 	select {
-	case <-done:
+	case <-done: //nolint:errcheck // it says "interrupted", and the cause says why
 	case <-time.After(time.Second):
 	}
 	return context.Cause(ctx)
