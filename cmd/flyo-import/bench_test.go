@@ -26,7 +26,7 @@ const benchMapping = `mapping: {source_id: id, title: title, text: {type: textar
   starts_at: {type: datetime}, venue: venue.name, image: {type: image}}
 `
 
-// benchRow is an event of about 600 bytes. Every other one has HTML, and a faulty one has three findings.
+// benchRow is an event of about 530 bytes. Every other one has HTML, and a faulty one has three findings.
 func benchRow(random *rand.Rand, n int, faulty bool) string {
 	vocabulary := strings.Fields("Konzert am See für Gross und Klein mit Gästen aus der Region Türöffnung um acht Uhr Eintritt gratis Kollekte")
 	words := func(count int) string {
