@@ -3,6 +3,7 @@ package suggest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -13,12 +14,15 @@ import (
 func Nearest(word string, candidates []string) string {
 	word = strings.ToLower(word)
 	length := utf8.RuneCountInString(word)
-	best, least := "", max(2, length/3)+1
+	best, least := "", float64(max(2, length/3)+1)
 	for _, candidate := range candidates {
 		lower := strings.ToLower(candidate)
 		other := utf8.RuneCountInString(lower)
-		distance := levenshtein.ComputeDistance(word, lower)
-		if distance >= max(length, other) {
+		distance := float64(levenshtein.ComputeDistance(word, lower))
+		if distance == 2 && slices.Equal(letters(word), letters(lower)) {
+			distance = 0.5 // swapped letters are likelier than a wrong one: lnit is lint, not init
+		}
+		if distance >= float64(max(length, other)) {
 			continue // nothing in common, however short
 		}
 		if min(length, other) >= 3 && (strings.Contains(lower, word) || strings.Contains(word, lower)) {
@@ -30,6 +34,8 @@ func Nearest(word string, candidates []string) string {
 	}
 	return best
 }
+
+func letters(word string) []rune { return slices.Sorted(slices.Values([]rune(word))) }
 
 // DidYouMean returns the end of an error message, or "" if no candidate is close.
 func DidYouMean(word string, candidates []string) string {

@@ -16,6 +16,9 @@ func TestNearest(t *testing.T) {
 		assert.Equal(t, want, Nearest(word, keys), word)
 	}
 	assert.Equal(t, "cat", Nearest("bat", []string{"cat", "hat"}), "the first of equals")
+	assert.Equal(t, "lint", Nearest("lnit", []string{"init", "lint"}), "swapped letters")
+	assert.Equal(t, "id", Nearest("di", keys), "swapped letters in a short word")
+	assert.Equal(t, "Form", Nearest("form", []string{"from", "Form"}), "only the case differs")
 }
 
 func TestAnyOneTypoIsFound(t *testing.T) {
