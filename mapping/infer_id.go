@@ -72,9 +72,9 @@ func (o *observed) volatility() int {
 	switch t := o.inferType(); {
 	case fractional || strings.Contains(name, "updated") || strings.Contains(name, "modified") || t == normalize.Textarea:
 		return 3
-	case t == normalize.Raw && !o.mostly(isLink) || t == normalize.Image || t == normalize.File:
+	case t == normalize.Raw && !o.mostly(isLink) || t.IsFile():
 		return 2
-	case t == normalize.Date || t == normalize.Datetime:
+	case t.IsDate():
 		return 1
 	}
 	return 0

@@ -61,14 +61,14 @@ func (f Field) Check(zone *time.Location) error {
 		return err
 	}
 	_, err := f.storedDefault(zone)
-	switch dated := f.kind() == normalize.Date || f.kind() == normalize.Datetime; {
+	switch {
 	case f.Name == "":
 		return errors.New("a field needs a name")
 	case f.Name == SourceID && (f.kind() != normalize.Text || f.Default != nil):
 		return errors.New("source_id is kept as it is sent, so it takes no type and no default")
 	case f.Name != SourceID && f.Hash:
 		return errors.New("hash is for source_id only")
-	case f.DayFirst != nil && !dated:
+	case f.DayFirst != nil && !f.Type.IsDate():
 		return errors.New("day_first is for the types date and datetime only")
 	}
 	return cmp.Or(err, f.checkURL())

@@ -7,7 +7,6 @@ import (
 
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/jsonx"
-	"github.com/flyo-import/flyo-import/normalize"
 )
 
 const valueSlot, idSlot = "{{value}}", "{{id}}"
@@ -15,7 +14,7 @@ const valueSlot, idSlot = "{{value}}", "{{id}}"
 func (f Field) checkURL() error {
 	switch {
 	case f.URL == "":
-	case f.kind() != normalize.File && f.kind() != normalize.Image:
+	case !f.Type.IsFile():
 		return errors.New("url is for the types file and image only")
 	case !strings.Contains(f.URL, valueSlot) && !strings.Contains(f.URL, idSlot):
 		return errors.New("url needs " + valueSlot + " where the row's value goes")

@@ -67,7 +67,8 @@ func (s Starter) Write() (text []byte, variables []string) {
 		}
 	}
 	out.WriteString("\n# The zone of times that name none, and of the day that an instant falls on. Without it: UTC.\n# timezone: Europe/Zurich\n")
-	out.WriteString("\n# Types: text, textarea, date, datetime, file, image, raw. Add \"required: true\" where a value must be there.\nmapping:\n")
+	fmt.Fprintf(&out, "\n# Types: %s. Add \"required: true\" where a value must be there.\n", strings.Join(normalize.TypeNames(), ", "))
+	out.WriteString("mapping:\n")
 	s.writeID(&out)
 	s.writeFields(&out)
 	out.WriteString("\n# Raise, lower or turn off rules; \"flyo-import explain\" lists them.\n# rules:\n#   source-id-long: error\n")

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/normalize"
 	"github.com/flyo-import/flyo-import/validate"
 )
 
@@ -96,7 +97,7 @@ func (v view) notes() []string {
 	if details := Details(v.Source); details != "" {
 		notes = append(notes, Printable(details))
 	}
-	hasFiles := slices.ContainsFunc(v.Mapping.Fields, func(f importer.FieldSummary) bool { return f.Type == "file" || f.Type == "image" })
+	hasFiles := slices.ContainsFunc(v.Mapping.Fields, func(f importer.FieldSummary) bool { return normalize.Type(f.Type).IsFile() })
 	if hasFiles && v.Files == importer.Skip && v.Rows.Read > 0 {
 		notes = append(notes, v.say("Files and images were not requested (--files skip).", "Dateien und Bilder wurden nicht abgerufen (--files skip)."))
 	}

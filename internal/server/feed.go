@@ -130,7 +130,7 @@ func (p *feedPage) readMapping(ctx context.Context, feed *store.Feed) error {
 		p.fields, p.text = stored.Fields, map[string]bool{}
 	}
 	for _, field := range p.fields {
-		p.text[field.Name] = field.Type == string(normalize.Text) || field.Type == string(normalize.Textarea)
+		p.text[field.Name] = normalize.Type(field.Type).IsText()
 	}
 	return err
 }
