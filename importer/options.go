@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/mapping"
 	"github.com/flyo-import/flyo-import/validate"
 )
@@ -32,6 +33,9 @@ type Options struct {
 	RootCAs      *x509.CertPool // nil means the system's
 	Credentials  []Credential
 	Secrets      []string // further values to keep out of reports and logs
+	// Session is for the command line, whose feeds keep their tokens and limits between runs.
+	// It stands in for Timeout, Retries, AllowPrivate, RootCAs, Secrets and Log.
+	Session *httpx.Session
 
 	Log      *slog.Logger   // gets every request at debug level
 	Progress func(Progress) // called as the run goes on, never concurrently
@@ -59,11 +63,16 @@ const (
 // A Credential is a URL that the user configured. Requests to its origin, and
 // to no other, carry its header, and its host may be a private one.
 type Credential struct {
-	URL    string
-	Masked string // URL with *** for its secret parts; needed for those not named like one
-	Header http.Header
-	Field  string // if set, the header is only for the files of this field
+	URL      string
+	Masked   string // URL with *** for its secret parts; needed for those not named like one
+	Header   http.Header
+	Field    string        // if set, the header is only for the files of this field
+	OAuth2   *OAuth2       // if set, a token goes wherever the header goes
+	Interval time.Duration // the least time between two requests to its origin
 }
+
+// OAuth2 is a client-credentials grant: TokenURL, ClientID, ClientSecret, Scopes and Params.
+type OAuth2 = httpx.OAuth2
 
 // Progress counts what a run has done so far.
 type Progress struct {
@@ -73,6 +82,15 @@ type Progress struct {
 }
 
 func (o Options) mapped() bool { return len(o.Mapping.Fields) > 0 }
+
+func (o Options) session() *httpx.Session {
+	if o.Session != nil {
+		return o.Session
+	}
+	return httpx.NewSession(httpx.Config{
+		Timeout: o.Timeout, Retries: o.Retries, AllowPrivate: o.AllowPrivate, RootCAs: o.RootCAs, Secrets: o.Secrets, Log: o.Log,
+	})
+}
 
 func (o Options) check() error {
 	switch {

@@ -77,18 +77,13 @@ func newRun(ctx context.Context, command string, source Source, options Options)
 }
 
 func (r *run) connect(credentials []Credential) {
-	r.redactor = &httpx.Redactor{}
-	for _, secret := range r.options.Secrets {
-		r.redactor.Secret(secret)
-	}
-	config := httpx.Config{
-		Timeout: r.options.Timeout, Retries: r.options.Retries, AllowPrivate: r.options.AllowPrivate, RootCAs: r.options.RootCAs,
-		Redactor: r.redactor, Log: r.options.Log,
-	}
+	session := r.options.session()
+	r.redactor = session.Redactor()
+	var trusted []httpx.Credential
 	for _, c := range credentials {
-		config.Trust(httpx.Credential(c))
+		trusted = append(trusted, httpx.Credential(c))
 	}
-	r.client = httpx.New(config)
+	r.client = session.Client(trusted...)
 }
 
 func (r *run) use(mapper *mapping.Mapper) {

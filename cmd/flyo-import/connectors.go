@@ -10,6 +10,7 @@ import (
 	"github.com/flyo-import/flyo-import/internal/connect/datahub"
 	"github.com/flyo-import/flyo-import/internal/connect/flowlyze"
 	"github.com/flyo-import/flyo-import/internal/connect/push"
+	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/jobs"
 	"github.com/flyo-import/flyo-import/internal/jobs/tasks"
 	"github.com/flyo-import/flyo-import/internal/store"
@@ -68,7 +69,11 @@ func withArchive(_ *host, f *feed) (func(context.Context) error, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := archive.New(configured, options.Mapping.Fields, f.network(), options.Credentials)
+	var credentials []httpx.Credential
+	for _, c := range options.Credentials {
+		credentials = append(credentials, httpx.Credential(c))
+	}
+	files, err := archive.New(configured, options.Mapping.Fields, f.network(), credentials)
 	return func(context.Context) error {
 		f.hooks = append(f.hooks, files.Attach(f.store, f.queue))
 		return nil

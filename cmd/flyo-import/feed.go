@@ -59,17 +59,13 @@ func (f *feed) needMapping() error {
 }
 
 // network is how the feed's connectors make requests. It sends no header yet, and knows all of the feed's secrets.
-func (f *feed) network() httpx.Config {
+func (f *feed) network() *httpx.Session {
 	o := f.options
-	network := httpx.Config{Timeout: o.Timeout, Retries: o.Retries, AllowPrivate: o.AllowPrivate, RootCAs: o.RootCAs, Log: o.Log, Redactor: &httpx.Redactor{}}
-	for _, secret := range o.Secrets {
-		network.Redactor.Secret(secret)
-	}
+	session := httpx.NewSession(httpx.Config{Timeout: o.Timeout, Retries: o.Retries, AllowPrivate: o.AllowPrivate, RootCAs: o.RootCAs, Log: o.Log, Secrets: o.Secrets})
 	for _, credential := range o.Credentials {
-		network.Redactor.Configured(credential.URL, credential.Masked)
-		network.Redactor.Header(credential.Header)
+		session.Conceal(httpx.Credential(credential))
 	}
-	return network
+	return session
 }
 
 // fileOptions are those under which the feed's files are fetched, also by a command that reads no source.

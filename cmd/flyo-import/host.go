@@ -87,7 +87,7 @@ func (h *host) connect(ctx context.Context, f *feed, location string, needsJobs 
 			return err
 		}
 	}
-	f.queue = h.engines[location].Queue(f.options.Feed, f.network().Redactor.Text)
+	f.queue = h.engines[location].Queue(f.options.Feed, f.network().Redactor().Text)
 	if h.server != nil {
 		h.server.Feeds[f.options.Feed] = &server.Feed{Store: f.store, Health: map[string]func() string{}}
 	}

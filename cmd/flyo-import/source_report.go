@@ -12,6 +12,7 @@ import (
 	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/internal/connect/formats"
 	"github.com/flyo-import/flyo-import/internal/connect/ordered"
+	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/store"
 	"github.com/flyo-import/flyo-import/mapping"
 )
@@ -19,7 +20,7 @@ import (
 func (f *feed) orderReports(report *config.Report, format importer.Format) error {
 	header, err := f.config.Header.Get()
 	given, givenErr := readHeaders(f.c)
-	flags, source := flagReader{Context: f.c}, ordered.Source{Report: report, Header: header.Clone(), Format: format, MaxSize: f.options.MaxPageSize}
+	flags, source := flagReader{Context: f.c}, ordered.Source{Report: report, Login: httpx.Credential{URL: report.Request.Raw, Masked: report.Request.Masked, Header: header.Clone()}, Format: format, MaxSize: f.options.MaxPageSize}
 	flags.instant("from", &source.Window.From)
 	flags.instant("to", &source.Window.To)
 	if err = cmp.Or(usage(err), givenErr, flags.err); err != nil {
@@ -42,9 +43,9 @@ func (f *feed) orderReports(report *config.Report, format importer.Format) error
 		}
 		source.Format = table
 	}
-	maps.Copy(source.Header, given)
-	f.options.Credentials = append(f.options.Credentials, importer.Credential{URL: report.Request.Raw, Masked: report.Request.Masked, Header: source.Header})
-	source.Network = f.network()
+	maps.Copy(source.Login.Header, given)
+	f.options.Credentials = append(f.options.Credentials, importer.Credential{URL: report.Request.Raw, Masked: report.Request.Masked, Header: source.Login.Header})
+	source.Session = f.network()
 	f.source = source
 	return nil
 }

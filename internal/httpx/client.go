@@ -1,158 +1,153 @@
-// Package httpx is the one HTTP client of the program. It adds what net/http
-// leaves to the caller: a timeout that covers the body, retries, an address
-// policy, headers that stay on their origin, and errors free of credentials.
 package httpx
 
 import (
 	"context"
-	"crypto/x509"
 	"errors"
-	"log/slog"
+	"io"
 	"net/http"
 	"net/url"
-	"slices"
 	"time"
 )
 
-// MaxRedirects is how many redirects one request may follow.
-const MaxRedirects = 10
-
-// Config sets up a Client.
-type Config struct {
-	Timeout      time.Duration // for each request, body included
-	Retries      int
-	AllowPrivate bool
-	RootCAs      *x509.CertPool // nil means the system's
-	Scopes       []Scope
-	Redactor     *Redactor    // for the log; nil redacts by position only
-	Log          *slog.Logger // gets every request at debug level; may be nil
-}
-
-// A Scope is a URL that the user configured. Its host may be a private one, and
-// its headers and userinfo are sent to its origin and to no other.
-type Scope struct {
-	URL    *url.URL
-	Header http.Header
-	Name   string // if set, the headers are only for requests that ask for this scope
-}
-
-// A Credential is a [Scope] as it was written.
-type Credential struct {
-	URL, Masked string // see [Redactor.Configured]
-	Header      http.Header
-	Field       string // the scope's name
-}
-
-// Trust adds a scope, and tells the redactor its secrets.
-func (c *Config) Trust(credential Credential) {
-	c.Redactor.Configured(credential.URL, credential.Masked)
-	c.Redactor.Header(credential.Header)
-	if u, err := Parse(credential.URL); err == nil {
-		c.Scopes = append(slices.Clip(c.Scopes), Scope{u, credential.Header, credential.Field})
-	}
-}
-
-// A Client is safe for concurrent use.
+// A Client makes requests with one set of credentials. It is safe for concurrent use.
 type Client struct {
-	config Config
-	routes *routes
-	gate   gate
-}
-
-// New returns a client. Close it to drop its idle connections.
-func New(config Config) *Client {
-	return &Client{config: config, routes: newRoutes(config)}
+	session *Session
+	scopes  []scope
+	routes  *routes
+	forJob  bool
 }
 
 // Close drops the idle connections.
 func (c *Client) Close() { c.routes.close() }
 
+// Redact cleans text with the session's redactor.
+func (c *Client) Redact(text string) string { return c.session.redactor.Text(text) }
+
 // A Result describes how a request was answered.
 type Result struct {
 	URL     *url.URL // the one that answered, after redirects
 	Retried *Error   // the last failure that was tried again, if any
+	// CutLine is the body's last line, from 1, if that has no line break and only
+	// the closing connection ended it. Such a body may have been cut off.
+	CutLine int
+}
+
+// A call is one use of [Client.Do], across its tries and redirects.
+type call struct {
+	*Client
+	request Request
+	read    func(*http.Response) error
+	result  Result
+
+	connected bool          // the server may have got the request
+	token     sentToken     // that of the last hop
+	paused    time.Duration // in all, for Retry-After
 }
 
 // Do sends the request and passes a 2xx response to read, which may be called
 // again after the body broke off. A failure of the request is an *Error.
 // Anything else is the context's error or read's own.
-func (c *Client) Do(ctx context.Context, req Request, read func(*http.Response) error) (Result, error) {
-	var result Result
-	var err error
-	result.Retried, err = c.retry(ctx, func() error {
-		result.URL = req.URL
-		for range MaxRedirects + 1 {
-			next, err := c.hop(ctx, req, result.URL, read)
-			if next == nil {
-				return err
-			}
-			result.URL = next
-		}
-		return &Error{Cause: TooManyRedirects}
-	})
-	return result, err
+func (c *Client) Do(ctx context.Context, request Request, read func(*http.Response) error) (Result, error) {
+	current := &call{Client: c, request: request, read: read}
+	err := current.retry(ctx)
+	return current.result, err
 }
 
 // hop makes one round trip, and returns where it redirects to, if it does.
-// http.Client is of no use here: it forwards headers and adds a Referer.
-func (c *Client) hop(ctx context.Context, req Request, target *url.URL, read func(*http.Response) error) (next *url.URL, err error) {
-	if req.Queued {
-		leave, err := c.gate.enter(ctx, target.Hostname())
+func (c *call) hop(ctx context.Context, target *url.URL) (next *url.URL, err error) {
+	if c.request.Queued {
+		leave, err := c.session.gate.enter(ctx, hostname(target))
 		if err != nil {
 			return nil, err
 		}
 		defer leave()
 	}
-	timed, cancel := context.WithTimeout(ctx, c.config.Timeout)
-	defer cancel()
-	explain := func(err error) error {
-		switch {
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case timed.Err() != nil:
-			return &Error{Cause: Timeout, Subject: c.config.Timeout.String()}
-		}
-		return classify(err, target)
+	outgoing := c.request.build(target)
+	if err := c.addCredentials(ctx, outgoing); err != nil {
+		return nil, err
 	}
+	if err := c.awaitTurn(ctx, target); err != nil {
+		return nil, err
+	}
+	limit := startDeadline(ctx, c.session.config, c.request.Streamed, target)
+	defer limit.stop()
 
 	status, start := 0, time.Now()
-	defer func() { c.log(ctx, req.method(), target, status, time.Since(start), err) }()
-	response, err := c.routes.roundTrip(c.prepare(timed, req, target)) //nolint:bodyclose // drain does
+	defer func() { c.session.log(ctx, outgoing, status, time.Since(start), err) }()
+	response, err := c.routes.roundTrip(outgoing.WithContext(c.watchConnection(limit.ctx))) //nolint:bodyclose // drain does
 	if err != nil {
-		return nil, explain(err)
+		return nil, limit.explain(err)
 	}
 	defer drain(response.Body, response.ContentLength)
 	status = response.StatusCode
+	response.Body = limit.watch(response.Body)
 
-	if location := response.Header.Get("Location"); location != "" && isRedirect(status) && req.method() == http.MethodGet && !req.Raw {
-		return Resolve(target, location)
+	if next, err := c.redirectOf(response, target); next != nil || err != nil {
+		return next, err
 	}
-	if status/100 != 2 && !req.Raw {
-		return nil, &Error{Cause: Status, Status: status, retryAfter: response.Header.Get("Retry-After")}
+	if status/100 != 2 && !c.request.Raw {
+		return nil, c.refusal(response, target)
 	}
-	response.Body = explained{response.Body, explain}
-	return nil, read(response)
+	c.token.accepted()
+	return nil, c.readBody(response, target)
 }
 
-func (c *Client) log(ctx context.Context, method string, target *url.URL, status int, took time.Duration, err error) {
-	if c.config.Log == nil || !c.config.Log.Enabled(ctx, slog.LevelDebug) {
-		return
+func (c *call) readBody(response *http.Response, target *url.URL) error {
+	var tail *lastLine
+	if endsByClosing(response) {
+		tail = &lastLine{ReadCloser: response.Body}
+		response.Body = tail
 	}
-	attrs := []slog.Attr{
-		slog.String("url", c.config.Redactor.URL(target.String())),
-		slog.Int("status", status),
-		slog.Duration("took", took.Round(100*time.Microsecond)),
+	if err := unpack(response, target); err != nil {
+		return err
 	}
-	if failure, ok := errors.AsType[*Error](err); ok && failure.Cause != Status {
-		attrs = append(attrs, slog.String("error", c.config.Redactor.Text(failure.Error())))
-	}
-	c.config.Log.LogAttrs(ctx, slog.LevelDebug, method, attrs...)
+	err := c.read(response)
+	c.result.CutLine = tail.unfinished()
+	return err
 }
 
-func isRedirect(status int) bool {
-	switch status {
-	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
-		return true
+// How much of a failed response is kept for a finding to quote from.
+const maxQuoted = 8 << 10
+
+// refusal is the error for a status other than 2xx.
+func (c *call) refusal(response *http.Response, target *url.URL) *Error {
+	failure := &Error{Cause: Status, Status: response.StatusCode, BotChallenge: response.Header.Get("Cf-Mitigated") != ""}
+	if wait, ok := retryAfter(response.Header.Get("Retry-After"), time.Now()); ok && failure.transient() {
+		failure.RetryAfter = &wait
+		c.pauseHost(target, wait)
 	}
-	return false
+	isFile := c.request.Queued
+	if !isFile && unpack(response, target) == nil {
+		failure.Body, _ = io.ReadAll(io.LimitReader(response.Body, maxQuoted)) // the status is the news
+	}
+	return failure
+}
+
+// A Reply is a whole response.
+type Reply struct {
+	Status int
+	Header http.Header
+	Body   []byte
+}
+
+// No answer of a service that we call comes near this size.
+const maxReply = 32 << 20
+
+// Call is [Client.Do] for a response that fits in memory.
+func (c *Client) Call(ctx context.Context, request Request) (Reply, error) {
+	var reply Reply
+	_, err := c.Do(ctx, request, func(r *http.Response) error {
+		body, err := io.ReadAll(Limit(r.Body, maxReply))
+		reply = Reply{Status: r.StatusCode, Header: r.Header, Body: body}
+		return err
+	})
+	return reply, err
+}
+
+// StatusOf returns the status that a request failed with, or 0.
+func StatusOf(err error) int {
+	if failure, ok := errors.AsType[*Error](err); ok && failure.Cause == Status {
+		return failure.Status
+	}
+	return 0
 }

@@ -20,8 +20,8 @@ import (
 
 func TestCredentialsStayOnTheirOrigin(t *testing.T) {
 	source, otherPort := serve(t, obey), serve(t, obey)
-	scope := Scope{URL: mustParse(source.as("ann:pw@127.0.0.1")), Header: http.Header{"x-api-key": {"k"}, "Cookie": {"c=1"}}}
-	c := clientOf(t, source.URL, Config{Scopes: []Scope{scope}})
+	login := Credential{URL: source.as("ann:pw@127.0.0.1"), Header: http.Header{"x-api-key": {"k"}, "Cookie": {"c=1"}}}
+	c := clientOf(t, source.URL, Config{}, login)
 
 	// Away to another port, to the same server under another name, and home again.
 	target := redirect(source.URL, redirect(otherPort.URL, redirect(source.as("one.test"), source.URL+"/home")))
@@ -68,7 +68,7 @@ func failing(times int32, status int, retryAfter string) http.HandlerFunc {
 }
 
 func TestWhichStatusesAreRetried(t *testing.T) {
-	for status, requests := range map[int]int{429: 3, 502: 3, 503: 3, 504: 3, 302: 1, 304: 1, 400: 1, 401: 1, 404: 1, 408: 1, 500: 1, 501: 1, 505: 1} {
+	for status, requests := range map[int]int{429: 3, 502: 3, 503: 3, 504: 3, 302: 1, 304: 1, 400: 1, 401: 1, 404: 1, 408: 3, 500: 1, 501: 1, 505: 1} {
 		s := serve(t, failing(99, status, "0"))
 		_, _, err := get(t, clientOf(t, s.URL, Config{Retries: 2}), s.URL)
 		assert.ErrorContains(t, err, fmt.Sprint("status ", status))
@@ -83,7 +83,7 @@ func TestARetryThatSucceedsIsTold(t *testing.T) {
 	var cut atomic.Bool
 	for want, handler := range map[string]http.HandlerFunc{
 		"status 429 Too Many Requests":   failing(2, 429, "0"),
-		"status 503 Service Unavailable": failing(1, 503, "86400"), // capped at the timeout
+		"status 503 Service Unavailable": failing(1, 503, "1"),
 		"connection broken": func(w http.ResponseWriter, r *http.Request) {
 			if !cut.Swap(true) {
 				w.Header().Set("Content-Length", "100")
@@ -106,7 +106,7 @@ func TestARetryThatSucceedsIsTold(t *testing.T) {
 
 func TestRetryAfterIsWaitedFor(t *testing.T) {
 	t.Parallel()
-	s := serve(t, failing(1, 429, "3600"))
+	s := serve(t, failing(1, 429, "200"))
 	// The backoff alone would have tried again within this.
 	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 	defer cancel()

@@ -65,7 +65,7 @@ func TestTheSizeLimitCountsUnpackedBytes(t *testing.T) {
 		_, _ = io.WriteString(out, strings.Repeat("a", size))
 	})
 	// A header copied from a browser must not turn the unpacking off.
-	c := clientOf(t, s.URL, Config{Scopes: []Scope{{URL: mustParse(s.URL), Header: http.Header{"Accept-Encoding": {"gzip, br"}}}}})
+	c := clientOf(t, s.URL, Config{}, Credential{URL: s.URL, Header: http.Header{"Accept-Encoding": {"gzip, br"}}})
 	for _, path := range []string{"/sized?", "/chunked?", "/gzip?"} {
 		body, _, err := get(t, c, s.URL+path+strconv.Itoa(bodyLimit))
 		require.NoError(t, err, path)
@@ -105,8 +105,8 @@ func TestTLSCauses(t *testing.T) {
 		{good, outdatedRoots, UntrustedCert},
 		{strings.Replace(good, "one.test", "alias.test", 1), roots, WrongCertHost},
 		{expired, expiredRoots, ExpiredCert},
-		{outdated, outdatedRoots, Handshake},
-		{"https" + serve(t, obey).URL[4:], roots, Handshake},
+		{outdated, outdatedRoots, OldTLS},
+		{"https" + serve(t, obey).URL[4:], roots, NotTLS},
 	} {
 		assert.Equal(t, c.want, causeOf(t, clientOf(t, c.target, Config{RootCAs: c.roots}), c.target), c.target)
 		assert.False(t, (&Error{Cause: c.want}).transient(), "%s is not worth a retry", c.want)

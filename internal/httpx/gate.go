@@ -2,7 +2,6 @@ package httpx
 
 import (
 	"context"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
@@ -21,7 +20,6 @@ type gate struct {
 }
 
 func (g *gate) enter(ctx context.Context, host string) (leave func(), err error) {
-	host = strings.ToLower(host)
 	g.mu.Lock()
 	if g.hosts == nil {
 		g.all, g.hosts = semaphore.NewWeighted(slotsInAll), map[string]*semaphore.Weighted{}

@@ -128,10 +128,9 @@ func mustParse(raw string) *url.URL {
 }
 
 // clientOf returns a client for which the user configured the source.
-func clientOf(t *testing.T, source string, config Config) *Client {
+func clientOf(t *testing.T, source string, config Config, credentials ...Credential) *Client {
 	config.Timeout = cmp.Or(config.Timeout, time.Minute)
-	config.Scopes = append(config.Scopes, Scope{URL: mustParse(source)})
-	c := New(config)
+	c := NewSession(config).Client(append(credentials, Credential{URL: source})...)
 	t.Cleanup(c.Close)
 	return c
 }

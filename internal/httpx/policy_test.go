@@ -78,7 +78,7 @@ func TestThePolicyHoldsBehindAProxy(t *testing.T) {
 
 	assert.Empty(t, causeOf(t, c, source+"/a"))
 	assert.Empty(t, causeOf(t, c, "http://unknown.test/b"))
-	assert.Equal(t, Network, causeOf(t, c, "https://unknown.test/c"))
+	assert.Equal(t, ProxyFailure, causeOf(t, c, "https://unknown.test/c"))
 	assert.Equal(t, Blocked, causeOf(t, c, redirect(source, proxy.URL)), "even with a connection to the proxy at hand")
 	var asked []string
 	for _, r := range proxy.requests() {

@@ -4,38 +4,64 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strconv"
+	"net/http/httptrace"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 )
 
-// retry calls attempt until it succeeds, fails for good or is out of retries.
-func (c *Client) retry(ctx context.Context, attempt func() error) (retried *Error, err error) {
-	policy := backoff.NewExponentialBackOff()
-	policy.InitialInterval, policy.Multiplier = 250*time.Millisecond, 2
-	var failure *Error
-	_, _ = backoff.Retry(ctx, func() (struct{}, error) {
-		retried, err = failure, attempt()
-		if !errors.As(err, &failure) || !failure.transient() {
-			return struct{}{}, nil
+// retry tries the request until it succeeds, fails for good or is out of retries.
+func (c *call) retry(ctx context.Context) error {
+	delays := backoff.NewExponentialBackOff()
+	delays.InitialInterval = 250 * time.Millisecond
+	delays.Multiplier = 2
+	for retries := 0; ; retries++ {
+		err := c.try(ctx)
+		if err != nil && ctx.Err() != nil {
+			return ctx.Err()
 		}
-		if wait, ok := retryAfter(failure.retryAfter, time.Now()); ok {
-			return struct{}{}, &backoff.RetryAfterError{Duration: min(wait, c.config.Timeout)}
+		failure, ok := errors.AsType[*Error](err)
+		if !ok || retries >= c.session.config.Retries || !c.mayRepeat(failure) {
+			return err
 		}
-		return struct{}{}, err
-	}, backoff.WithBackOff(policy), backoff.WithMaxTries(uint(max(c.config.Retries, 0))+1), backoff.WithMaxElapsedTime(0))
-	if err != nil && ctx.Err() != nil {
-		return retried, ctx.Err()
+		c.result.Retried = failure
+		if failure.RetryAfter != nil {
+			continue // the next try waits for the host
+		}
+		if err := sleep(ctx, delays.NextBackOff()); err != nil {
+			return err
+		}
 	}
-	return retried, err
 }
 
-// retryAfter reads both forms of the header: seconds and an HTTP date.
-func retryAfter(header string, now time.Time) (time.Duration, bool) {
-	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
-		return time.Duration(seconds) * time.Second, true
+// try sends the request, and once more with a new token if its token was refused.
+func (c *call) try(ctx context.Context) error {
+	err := c.followRedirects(ctx)
+	if StatusOf(err) == http.StatusUnauthorized && c.token.refused() {
+		return c.followRedirects(ctx)
 	}
-	at, err := http.ParseTime(header)
-	return max(at.Sub(now), 0), err == nil
+	return err
+}
+
+func (c *call) mayRepeat(failure *Error) bool {
+	mayHaveHadItsEffect := c.request.Once && c.connected
+	waitsTooLong := failure.RetryAfter != nil && c.paused+*failure.RetryAfter > MaxPause
+	return failure.transient() && !c.forJob && !mayHaveHadItsEffect && !waitsTooLong
+}
+
+// watchConnection notes when a request that may be sent only once gets a connection.
+func (c *call) watchConnection(ctx context.Context) context.Context {
+	if !c.request.Once {
+		return ctx
+	}
+	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { c.connected = true }})
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
 }

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"strings"
 	"syscall"
 	"time"
 
@@ -23,19 +22,18 @@ type routes struct {
 	direct, proxied *http.Transport
 }
 
-func newRoutes(config Config) *routes {
+// newRoutes takes the hosts that the user configured.
+func newRoutes(config Config, trusted []string) *routes {
 	r := &routes{
-		policy:   &policy{allowAll: config.AllowPrivate, own: map[string][]netip.Addr{}},
+		policy:   &policy{allowAll: config.AllowPrivate, hosts: trusted, own: map[string][]netip.Addr{}},
 		proxyFor: httpproxy.FromEnvironment().ProxyFunc(),
-	}
-	for _, scope := range config.Scopes {
-		r.policy.hosts = append(r.policy.hosts, strings.ToLower(scope.URL.Hostname()))
 	}
 	transport := func() *http.Transport {
 		return &http.Transport{
 			TLSClientConfig:        &tls.Config{RootCAs: config.RootCAs, MinVersion: tls.VersionTLS12},
 			TLSHandshakeTimeout:    2 * config.Timeout, // ends a handshake that outlives its request
 			ForceAttemptHTTP2:      true,
+			DisableCompression:     true, // see unpack
 			MaxIdleConns:           2 * slotsInAll,
 			MaxIdleConnsPerHost:    2 * slotsPerHost,
 			IdleConnTimeout:        90 * time.Second,
@@ -45,21 +43,43 @@ func newRoutes(config Config) *routes {
 	r.direct, r.proxied = transport(), transport()
 	r.direct.DialContext = r.dial
 	r.proxied.Proxy = func(req *http.Request) (*url.URL, error) { return r.proxyFor(req.URL) }
+	r.proxied.OnProxyConnectResponse = func(_ context.Context, _ *url.URL, _ *http.Request, response *http.Response) error {
+		return tunnelFailure(response)
+	}
 	return r
 }
 
+// tunnelFailure judges a proxy's answer to CONNECT.
+func tunnelFailure(response *http.Response) error {
+	switch {
+	case response.StatusCode == http.StatusOK:
+		return nil
+	case response.StatusCode == http.StatusProxyAuthRequired:
+		return &Error{Cause: ProxyLogin}
+	case response.StatusCode >= http.StatusInternalServerError: // it could not reach the server
+		return &Error{Cause: Network, Subject: "the proxy answered " + response.Status}
+	}
+	return &Error{Cause: ProxyFailure, Subject: "status " + response.Status}
+}
+
 func (r *routes) roundTrip(req *http.Request) (*http.Response, error) {
+	askForGzip(req)
 	proxy, err := r.proxyFor(req.URL)
 	if err != nil {
-		return nil, err
+		return nil, &Error{Cause: ProxyFailure, Subject: "its address is not valid"}
 	}
 	if proxy == nil {
 		return r.direct.RoundTrip(req)
 	}
-	if err := r.policy.checkName(req.Context(), req.URL.Hostname()); err != nil {
+	if err := r.policy.checkName(req.Context(), hostname(req.URL)); err != nil {
 		return nil, err
 	}
-	return r.proxied.RoundTrip(req)
+	response, err := r.proxied.RoundTrip(req)
+	if err == nil && response.StatusCode == http.StatusProxyAuthRequired {
+		drain(response.Body, response.ContentLength)
+		return nil, &Error{Cause: ProxyLogin}
+	}
+	return response, err
 }
 
 // dial checks the very address that it connects to, so a DNS answer that

@@ -5,6 +5,9 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/net/idna"
 )
 
 // Parse reads an absolute HTTP(S) URL. It fails with InvalidURL.
@@ -65,5 +68,24 @@ func origin(u *url.URL) string {
 	default:
 		port = "80"
 	}
-	return u.Scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), port)
+	return u.Scheme + "://" + net.JoinHostPort(hostname(u), port)
+}
+
+// hostname returns the host as it is dialled: in lower case, and in Punycode.
+func hostname(u *url.URL) string {
+	host := u.Hostname()
+	if strings.ContainsFunc(host, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		if ascii, err := idna.Lookup.ToASCII(host); err == nil {
+			return ascii
+		}
+	}
+	return strings.ToLower(host)
+}
+
+// Escape percent-encodes a value for any place in a URL.
+func Escape(value string) string {
+	if value == "." || value == ".." { // a server would take these for steps in the path
+		return strings.Repeat("%2E", len(value))
+	}
+	return strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
 }

@@ -48,10 +48,10 @@ type Archive struct {
 }
 
 // New takes the credentials with which the feed's files are fetched. Its error is the config's.
-func New(c *config.Archive, fields []mapping.Field, network httpx.Config, credentials []importer.Credential) (*Archive, error) {
+func New(c *config.Archive, fields []mapping.Field, session *httpx.Session, credentials []httpx.Credential) (*Archive, error) {
 	a := &Archive{config: c, fields: map[string]mapping.Field{}, shelf: folder(c.Dir)}
 	for _, field := range fields {
-		if field.Type == normalize.File || field.Type == normalize.Image {
+		if field.Type.IsFile() {
 			a.fields[field.Name] = field
 		}
 	}
@@ -59,12 +59,9 @@ func New(c *config.Archive, fields []mapping.Field, network httpx.Config, creden
 		return nil, errors.New("archive: the mapping has no field of type file or image")
 	}
 	if c.Dir == "" {
-		a.shelf = newAlfresco(c, network)
+		a.shelf = newAlfresco(c, session)
 	}
-	for _, credential := range credentials {
-		network.Trust(httpx.Credential(credential))
-	}
-	a.files = httpx.New(network)
+	a.files = session.Client(credentials...)
 	return a, nil
 }
 
@@ -78,16 +75,23 @@ func (a *Archive) Attach(s *store.Store, queue *jobs.Queue) store.Hook {
 func (a *Archive) enqueue(ctx context.Context, tx *sql.Tx, c *store.Commit) error {
 	var urls spool.Spool // by hash, which drops the repeats
 	defer urls.Close()
-	note := func(id, data []byte) (err error) {
-		for name, value := range jsonx.Members(data) {
-			if field, isFile := a.fields[name]; isFile && value[0] == '"' && err == nil {
+	note := func(id, data []byte) error {
+		for name, stored := range jsonx.Members(data) {
+			field, isFile := a.fields[name]
+			if !isFile {
+				continue
+			}
+			for value := range field.Type.Values(stored) {
 				url := jsonx.String(value)
 				sum := sha256.Sum256([]byte(url))
 				// Only the value, which is last, can hold a NUL.
-				err = urls.Add(fmt.Appendf(nil, "%x", sum[:16]), []byte(url+"\x00"+name+"\x00"+field.Sent(string(id), url)))
+				entry := url + "\x00" + name + "\x00" + field.Sent(string(id), url)
+				if err := urls.Add(fmt.Appendf(nil, "%x", sum[:16]), []byte(entry)); err != nil {
+					return err
+				}
 			}
 		}
-		return err
+		return nil
 	}
 	// An archive that is new to the feed also takes the files of the rows that are already there.
 	var begun bool
@@ -160,7 +164,7 @@ func (a *Archive) download(ctx context.Context, url, field string, into *os.File
 	if err != nil {
 		return nil, "", err
 	}
-	if _, err := a.files.Do(ctx, httpx.Request{URL: target, Scope: field, Queued: true}, func(r *http.Response) error {
+	if _, err := a.files.Do(ctx, httpx.Request{URL: target, Scope: field, Queued: true, Streamed: true}, func(r *http.Response) error {
 		size, err := io.Copy(io.NewOffsetWriter(into, 0), httpx.Limit(r.Body, maxFileSize))
 		file = io.NewSectionReader(into, 0, size)
 		return err

@@ -42,9 +42,8 @@ type alfresco struct {
 	node   string // the folder's URL
 }
 
-func newAlfresco(c *config.Archive, network httpx.Config) alfresco {
-	network.Trust(c.Alfresco)
-	return alfresco{httpx.New(network), strings.TrimSuffix(c.Alfresco.URL, "/") + "/nodes/" + httpx.Escape(c.Folder)}
+func newAlfresco(c *config.Archive, session *httpx.Session) alfresco {
+	return alfresco{session.Client(c.Alfresco), strings.TrimSuffix(c.Alfresco.URL, "/") + "/nodes/" + httpx.Escape(c.Folder)}
 }
 
 func (a alfresco) put(ctx context.Context, name string, file *io.SectionReader) (string, error) {

@@ -37,9 +37,8 @@ type tokens struct {
 }
 
 // NewExchange makes no request yet.
-func NewExchange(c *config.DataHub, network httpx.Config, log *slog.Logger) *Exchange {
-	network.Trust(c.Hub)
-	return &Exchange{config: c, client: httpx.New(network), log: log.With("datahub", c.System)}
+func NewExchange(c *config.DataHub, session *httpx.Session, log *slog.Logger) *Exchange {
+	return &Exchange{config: c, client: session.Client(c.Hub), log: log.With("datahub", c.System)}
 }
 
 // Health is a line for /healthz.

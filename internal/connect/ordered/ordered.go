@@ -28,16 +28,16 @@ const renewals = 2
 // A Source orders one report for each read.
 type Source struct {
 	Report  *config.Report
-	Header  http.Header // for the origin of the request's URL
+	Login   httpx.Credential // for the origin of the request's URL
 	Format  importer.Format
 	MaxSize int64
-	Network httpx.Config
+	Session *httpx.Session
 	Window  Window // either end may be zero, for the one that the config gives
 }
 
 // Describe implements [importer.Source].
 func (s Source) Describe() importer.Description {
-	return importer.Description{Location: s.Report.Request.Raw, Header: s.Header, Bridged: true, Delta: true}
+	return importer.Description{Location: s.Report.Request.Raw, Header: s.Login.Header, Bridged: true, Delta: true}
 }
 
 // A refusal is an answer that ends the order.
@@ -60,11 +60,7 @@ type order struct {
 // Read implements [importer.Source].
 func (s Source) Read(ctx context.Context, in *importer.Intake) (importer.Stop, error) {
 	s, _ = s.Since("")
-	s.Network.Trust(httpx.Credential{URL: s.Report.Request.Raw, Masked: s.Report.Request.Masked, Header: s.Header, Field: service})
-	for _, url := range []config.URL{s.Report.Status, s.Report.Download} {
-		s.Network.Trust(httpx.Credential{URL: url.Raw, Masked: url.Masked, Field: service})
-	}
-	o := &order{Source: s, client: httpx.New(s.Network), in: in}
+	o := &order{Source: s, client: s.Session.Client(s.credentials()...), in: in}
 	defer o.client.Close()
 	in.Record("from", store.Stamp(s.Window.From))
 	in.Record("to", store.Stamp(s.Window.To))
@@ -82,8 +78,19 @@ func (s Source) Read(ctx context.Context, in *importer.Intake) (importer.Stop, e
 	} else if !theirs {
 		return "", err
 	}
-	in.Fail(problem, importer.Page{Number: 1, URL: s.Network.Redactor.URL(o.asking)})
+	in.Fail(problem, importer.Page{Number: 1, URL: o.asking})
 	return importer.StopRequestFailed, nil
+}
+
+// credentials let the service's three calls reach it, and the first carry the login.
+func (s Source) credentials() []httpx.Credential {
+	login := s.Login
+	login.Field = service
+	credentials := []httpx.Credential{login}
+	for _, url := range []config.URL{s.Report.Status, s.Report.Download} {
+		credentials = append(credentials, httpx.Credential{URL: url.Raw, Masked: url.Masked, Field: service})
+	}
+	return credentials
 }
 
 func (o *order) fetch(ctx context.Context) (rows *importer.Decoded, err error) {
@@ -121,6 +128,8 @@ func (o *order) ask(ctx context.Context, method string, url config.URL, body []b
 	}
 	request := httpx.JSON(method, target, body)
 	request.Scope = service
+	request.Follow = true
+	request.Once = method == http.MethodPost // a second order would be a second report
 	reply, err := o.client.Call(ctx, request)
 	if err != nil {
 		return "", err
@@ -165,15 +174,12 @@ func (o *order) download(ctx context.Context, signed string) (rows *importer.Dec
 	// The whole query is a credential, whatever its parameters are called.
 	var query string
 	o.asking, query, _ = strings.Cut(signed, "?")
-	network := o.Network
-	network.Redactor = network.Redactor.With(query)
-	client := httpx.New(network)
-	defer client.Close()
+	o.Session.Redactor().ShortLived(query)
 	target, err := httpx.Parse(signed)
 	if err != nil {
 		return nil, &httpx.Error{Cause: httpx.InvalidURL, Subject: o.asking}
 	}
-	_, err = client.Do(ctx, httpx.Request{URL: target}, func(r *http.Response) (err error) {
+	_, err = o.client.Do(ctx, httpx.Request{URL: target, Streamed: true}, func(r *http.Response) (err error) {
 		rows, err = o.Format.Decode(httpx.Limit(r.Body, o.MaxSize))
 		return err
 	})

@@ -37,14 +37,11 @@ type action func(ctx context.Context, attempt *jobs.Attempt, changes parts) erro
 type parts func(from int, visit func(part []byte) error) error
 
 // New compiles the scripts. Its errors are the config's.
-func New(feed string, tasks config.Tasks, network httpx.Config, log *slog.Logger) (*Set, error) {
-	s := &Set{feed: feed, tasks: tasks, actions: map[string]action{}, redact: network.Redactor.Text, log: log}
-	network.Retries = 0 // each try is an attempt in the history
+func New(feed string, tasks config.Tasks, session *httpx.Session, log *slog.Logger) (*Set, error) {
+	s := &Set{feed: feed, tasks: tasks, actions: map[string]action{}, redact: session.Redactor().Text, log: log}
 	connect := func(to httpx.Credential) remote {
-		own := network
-		own.Trust(to)
 		target, _ := httpx.Parse(to.URL) // the config has checked it
-		return remote{httpx.New(own), target}
+		return remote{session.JobClient(to), target}
 	}
 	services := map[string]remote{}
 	for name, service := range tasks.Services {

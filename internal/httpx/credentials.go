@@ -1,0 +1,92 @@
+package httpx
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Credential is a URL that the user configured. Its host may be a private one.
+// Its header, userinfo and token are sent to its origin and to no other.
+type Credential struct {
+	URL, Masked string // see [Redactor.Configured]
+	Header      http.Header
+	Field       string        // if set, it is only for the requests with this [Request.Scope]
+	OAuth2      *OAuth2       // may be nil
+	Interval    time.Duration // the least time between two requests to its host and port
+}
+
+// A scope is a credential, ready for use.
+type scope struct {
+	url    *url.URL
+	header http.Header
+	name   string
+	tokens *tokenSource // may be nil
+}
+
+// scopesFor returns the scopes that apply to a request. A later one overrides an earlier one.
+func (c *Client) scopesFor(target *url.URL, name string) []scope {
+	var scopes []scope
+	for _, wanted := range slices.Compact([]string{"", name}) {
+		for _, s := range c.scopes {
+			if s.name == wanted && SameOrigin(s.url, target) {
+				scopes = append(scopes, s)
+			}
+		}
+	}
+	return scopes
+}
+
+func (c *call) addCredentials(ctx context.Context, out *http.Request) error {
+	var tokens *tokenSource
+	for _, s := range c.scopesFor(out.URL, c.request.Scope) {
+		setHeaders(out, s.url.User, s.header)
+		if s.header.Get("Authorization") != "" {
+			tokens = nil
+		}
+		if s.tokens != nil {
+			tokens = s.tokens
+		}
+	}
+	c.token = sentToken{}
+	if tokens != nil {
+		token, err := tokens.get(ctx)
+		if err != nil {
+			return err
+		}
+		token.SetAuthHeader(out)
+		c.token = sentToken{tokens, token}
+	}
+	if c.request.Bearer != "" && SameOrigin(c.request.URL, out.URL) {
+		out.Header.Set("Authorization", "Bearer "+c.request.Bearer)
+	}
+	out.Host = out.Header.Get("Host")
+	return nil
+}
+
+// SendsCredentials reports whether a request for the URL says who is asking.
+func (c *Client) SendsCredentials(target *url.URL) bool {
+	for _, s := range c.scopesFor(target, "") {
+		if s.url.User != nil || s.tokens != nil {
+			return true
+		}
+		for name := range s.header {
+			if !describesContent(name) && !slices.Contains(plainHeaders, http.CanonicalHeaderKey(name)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// People set these for other reasons than to log in.
+var plainHeaders = []string{"User-Agent", "Cache-Control", "Pragma", "Prefer"}
+
+// describesContent is true of the headers that say what is asked for, and not who asks.
+func describesContent(name string) bool {
+	name = http.CanonicalHeaderKey(name)
+	return strings.HasPrefix(name, "Accept") || name == "Content-Type"
+}
