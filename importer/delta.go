@@ -1,14 +1,17 @@
 package importer
 
 import (
+	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/mapping"
 )
 
 // A delta compares some rows of a feed with the store. It looks up only those,
 // so its cost does not grow with the feed. The last row for an id wins.
 type delta struct {
-	*run
-	known []deltaRow // by the number of the id
+	run     *run
+	ids     *check.IDs
+	changes *changeList
+	known   []deltaRow // by the number of the id
 }
 
 // A deltaRow is one id, in the store and after the rows so far. A zero digest means that it is not there.
@@ -17,35 +20,58 @@ type deltaRow struct {
 	deltaOnly       bool
 }
 
+func newDelta(r *run, changes *changeList) *delta {
+	return &delta{run: r, ids: &r.pipeline.identify.ids, changes: changes}
+}
+
+// expect looks up the ids of a page that no earlier row had.
 func (d *delta) expect(page Page, scanned mapping.Page) error {
+	firstNew := len(d.known)
 	var ids []string
-	for number, record := range d.rows.Records(scanned) {
-		if id := page.note(number).id(record); len(id) > 0 && d.ids.Expect(id) == len(d.known) {
-			ids, d.known = append(ids, string(id)), append(d.known, deltaRow{deltaOnly: true})
+	for number, mapped := range d.run.pipeline.mapper().IDs(scanned) {
+		id := page.note(number).id(mapped)
+		if len(id) > 0 && d.ids.Expect(id) == len(d.known) {
+			ids = append(ids, string(id))
+			d.known = append(d.known, deltaRow{deltaOnly: true})
 		}
 	}
-	found, err := d.diff.store.Rows(d.ctx, ids)
+	found, err := d.changes.store.Rows(d.run.ctx, ids)
+	if err != nil {
+		return err
+	}
 	for i, id := range ids {
 		if stored, ok := found[id]; ok {
 			digest := digestOf(stored.Data)
-			d.known[len(d.known)-len(ids)+i] = deltaRow{digest, digest, stored.DeltaOnly}
+			d.known[firstNew+i] = deltaRow{digest, digest, stored.DeltaOnly}
 		}
 	}
-	return err
+	return nil
 }
 
-func (d *delta) stored(row *row) bool { return d.known[row.number].stored == row.digest }
+// needsOrder is true because a row may undo one that is still waiting for its files.
+func (*delta) needsOrder() bool { return true }
 
-// add gives the row its action after the rows before it, and the store the write that takes it there at once.
+func (d *delta) needsFiles(row *row) bool {
+	if row.invalid {
+		return false
+	}
+	row.digest = digestOf(row.data)
+	return d.known[row.number].stored != row.digest
+}
+
+// add gives the row its action compared with the rows before it. The write is
+// compared with the store, since only the last one for an id is applied.
 func (d *delta) add(row *row) error {
-	id := &d.known[row.number]
-	row.action, id.current = change(id.current, row.digest), row.digest
-	return addWrite(&d.diff.writes, Write{
-		Action: change(id.stored, row.digest), ID: row.at.ID, Digest: row.digest, Data: row.data, DeltaOnly: id.deltaOnly, void: id.stored == row.digest,
+	known := &d.known[row.number]
+	row.action = actionBetween(known.current, row.digest)
+	known.current = row.digest
+	return addWrite(&d.changes.writes, Write{
+		Action: actionBetween(known.stored, row.digest), ID: row.at.ID, Digest: row.digest, Data: row.data,
+		DeltaOnly: known.deltaOnly, void: known.stored == row.digest,
 	})
 }
 
-func change(before, after Digest) Action {
+func actionBetween(before, after Digest) Action {
 	switch {
 	case before == after:
 		return Unchanged
@@ -59,11 +85,12 @@ func change(before, after Digest) Action {
 
 // finish counts what is left of the writes. A row that a later one replaces has changed nothing.
 func (d *delta) finish() error {
-	counts := &d.diff.counts
-	err := (&Changeset{writes: &d.diff.writes}).Each(func(w Write) error {
-		d.diff.count(w)
+	left := &Changeset{writes: &d.changes.writes}
+	err := left.Each(func(w Write) error {
+		d.changes.count(w)
 		return nil
 	})
-	counts.Unchanged = d.report.Rows.Valid - counts.Insert - counts.Update - counts.Pruned
+	counts := &d.changes.counts
+	counts.Unchanged = d.run.report.Rows.Valid - counts.Insert - counts.Update - counts.Pruned
 	return err
 }

@@ -1,10 +1,8 @@
 package importer
 
 import (
-	"errors"
 	"io"
 
-	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/validate"
 )
@@ -24,6 +22,10 @@ type Decoded struct {
 	Next    *string           // if set, the next URL or nothing, in place of the Link header's
 	IfLast  *validate.Problem // makes the read incomplete if it ends here
 	Rows    int
+	// Body is the whole of a valid JSON body, and RowsAt the dotted path of the rows in
+	// it. What stands around them is evidence of whether the read is complete.
+	Body   []byte
+	RowsAt string
 	// Parts visits the rows in order, some at a time, as the Body and Notes of a [Page].
 	Parts func(visit func(array []byte, notes []Note) error) error
 	Close func() // may be nil, and may be called again
@@ -35,32 +37,6 @@ func (d *Decoded) close() {
 	}
 }
 
-var errBadPart = errors.New("the part was refused")
-
-// TakeDecoded is [Intake.Take] for a page that a format has read. It closes the body.
-func (in *Intake) TakeDecoded(page Page, body *Decoded) (rows int, ok bool, err error) {
-	defer body.close()
-	if body.Problem != nil {
-		in.add(*body.Problem, page, check.Place{Line: body.Line, Incomplete: true, Clause: validate.ClauseArray})
-		return 0, false, nil
-	} else if body.Rows == 0 {
-		page.Body = []byte("[]")
-		return in.Take(page)
-	}
-	err = body.Parts(func(array []byte, notes []Note) error {
-		page.Body, page.Notes = array, notes
-		taken, ok, err := in.Take(page)
-		if page.Offset += taken; !ok {
-			return errBadPart
-		}
-		return err
-	})
-	if errors.Is(err, errBadPart) {
-		return page.Offset, false, nil
-	}
-	return page.Offset, true, err
-}
-
 // readBody reads into buffer, or with a format decodes. size is -1 if it is not known.
 func readBody(buffer []byte, r io.Reader, size, limit int64, format Format) (body []byte, decoded *Decoded, err error) {
 	if format == nil {
@@ -69,11 +45,4 @@ func readBody(buffer []byte, r io.Reader, size, limit int64, format Format) (bod
 		decoded, err = format.Decode(httpx.Limit(r, limit))
 	}
 	return body, decoded, err
-}
-
-func (in *Intake) take(page Page, decoded *Decoded) (rows int, ok bool, err error) {
-	if decoded == nil {
-		return in.Take(page)
-	}
-	return in.TakeDecoded(page, decoded)
 }

@@ -18,16 +18,11 @@ func Lint(ctx context.Context, source Source, options Options) (*Report, error) 
 		return nil, err
 	}
 	defer r.close()
-	if options.Twice {
-		r.twice = &stability{}
-	}
 	if err := r.read(); err != nil {
 		return nil, err
 	}
-	if r.twice != nil {
-		if err := r.readAgain(); err != nil {
-			return nil, err
-		}
+	if err := r.readAgain(); err != nil {
+		return nil, err
 	}
 	return r.finish(), nil
 }
@@ -51,22 +46,26 @@ func compare(ctx context.Context, command string, source Source, store Store, op
 		return nil, err
 	}
 	defer r.close()
-	if err := r.startDiff(store); err != nil {
+	changes := newChangeList(store, options.Examples)
+	defer changes.writes.Close()
+	if err := r.startComparison(changes); err != nil {
 		return nil, err
 	}
 	if err := r.read(); err != nil {
 		return nil, err
 	}
-	if err := r.finishDiff(); err != nil {
+	if err := r.finishComparison(changes); err != nil {
 		return nil, err
 	}
 	report := r.finish()
-	if command == "import" && !r.withheld() {
-		report.Diff.Applied = true
-		d := report.Diff
-		if err := store.Apply(ctx, &Changeset{Report: report, Mapping: r.mapping, Len: d.Insert + d.Update + d.Pruned, writes: &r.diff.writes}); err != nil {
-			return nil, err
-		}
+	if command != "import" || r.storesNothing() {
+		return report, nil
+	}
+	diff := report.Diff
+	diff.Applied = true
+	changeset := &Changeset{Report: report, Mapping: r.mapping, Len: diff.Insert + diff.Update + diff.Pruned, writes: &changes.writes}
+	if err := store.Apply(ctx, changeset); err != nil {
+		return nil, err
 	}
 	return report, nil
 }

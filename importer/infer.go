@@ -28,9 +28,10 @@ func newSampler(r *run) *sampler {
 
 func (s *sampler) mapper() *mapping.Mapper { return s.plain }
 
-func (s *sampler) consume(page Page, _ mapping.Page) error {
+func (s *sampler) take(page Page, _ mapping.Page) error {
 	if full := s.survey.Add(page.Body); !full {
-		page.Body, page.Notes = bytes.Clone(page.Body), slices.Clone(page.Notes)
+		page.Body = bytes.Clone(page.Body)
+		page.Notes = slices.Clone(page.Notes)
 		s.held = append(s.held, page)
 		return nil
 	}
@@ -38,23 +39,33 @@ func (s *sampler) consume(page Page, _ mapping.Page) error {
 		return errSampled
 	}
 	s.held = append(s.held, page)
-	return s.flush()
+	return s.passOn()
 }
 
 func (s *sampler) flush() error {
-	r := s.run
-	if len(s.held) == 0 {
+	if s.only || len(s.held) == 0 {
 		return nil
 	}
+	if err := s.passOn(); err != nil {
+		return err
+	}
+	return s.run.pipeline.flush()
+}
+
+// passOn infers the mapping, puts the pipeline in the sampler's place, and gives it the pages so far.
+func (s *sampler) passOn() error {
+	r := s.run
 	inference := s.survey.Infer()
-	inference.Mapping.Zone, inference.Mapping.Spreadsheet = r.options.Mapping.Zone, r.options.Mapping.Spreadsheet
-	r.use(inference.Mapper())
-	r.mapping.IDGuessed, r.intake.consumer = inference.Guessed, r
+	inference.Mapping.Zone = r.options.Mapping.Zone
+	inference.Mapping.Spreadsheet = r.options.Mapping.Spreadsheet
+	r.mapping.IDGuessed = inference.Guessed
+	r.usePipeline(inference.Mapper())
 	held := s.held
-	s.held, s.survey = nil, mapping.Survey{}
+	s.held = nil
+	s.survey = mapping.Survey{}
 	for _, page := range held {
-		scanned, _ := r.rows.Scan(page.Body)
-		if err := r.consume(page, scanned); err != nil {
+		scanned, _ := r.pipeline.mapper().Scan(page.Body)
+		if err := r.pipeline.take(page, scanned); err != nil {
 			return err
 		}
 	}
@@ -71,8 +82,9 @@ func Infer(ctx context.Context, source Source, options Options) (*mapping.Infere
 	}
 	defer r.close()
 	sample := newSampler(r)
-	sample.only, r.intake.consumer = true, sample
-	if r.report.Source.Stop, err = source.Read(r.ctx, &r.intake); err != nil && !errors.Is(err, errSampled) {
+	sample.only = true
+	r.intake.next = sample
+	if err := r.intake.read(); err != nil && !errors.Is(err, errSampled) {
 		return nil, nil, err
 	}
 	r.report.Source.Bridged = false // no config says so yet

@@ -24,7 +24,7 @@ type Options struct {
 	Twice        bool    // Lint reads the source again, to see that ids and values stay
 	AllOrNothing bool    // store nothing if there is any error
 	Prune        bool    // delete stored rows that a complete read no longer has
-	PruneLimit   float64 // unless they are over this percentage of the stored rows
+	PruneLimit   float64 // unless they are over this percentage of the stored rows that a snapshot delivered
 
 	Timeout      time.Duration // for each request, body included
 	Retries      int
@@ -90,6 +90,15 @@ func (o Options) session() *httpx.Session {
 	return httpx.NewSession(httpx.Config{
 		Timeout: o.Timeout, Retries: o.Retries, AllowPrivate: o.AllowPrivate, RootCAs: o.RootCAs, Secrets: o.Secrets, Log: o.Log,
 	})
+}
+
+// credentials returns the configured ones, and last those of the source itself.
+func (o Options) credentials(about Description) []httpx.Credential {
+	var all []httpx.Credential
+	for _, credential := range o.Credentials {
+		all = append(all, httpx.Credential(credential))
+	}
+	return append(all, httpx.Credential{URL: about.Location, Header: about.Header})
 }
 
 func (o Options) check() error {

@@ -24,6 +24,9 @@ type Report struct {
 	Findings []validate.Finding `json:"findings"`
 	Contract []validate.Verdict `json:"contract"`
 	Preview  []PreviewRow       `json:"preview"` // the first few rows
+	// OnceFixed is set by the command line for a source that Flyo rejects for its
+	// content type or shape. It is the report of the rows, read in spite of that.
+	OnceFixed *Report `json:"once_fixed,omitempty"`
 }
 
 // A SourceSummary says how far the source was read.
@@ -33,7 +36,9 @@ type SourceSummary struct {
 	Stop           Stop              `json:"stop"`
 	Complete       bool              `json:"complete"`
 	AdvertisedRows *int              `json:"advertised_rows"`
-	Bridged        bool              `json:"bridged,omitempty"` // Flyo could not read it
+	Bridged        bool              `json:"bridged,omitempty"`   // Flyo could not read it
+	Breaks         []validate.Clause `json:"breaks,omitempty"`    // the clauses that a bridged source was seen to break
+	Unchecked      bool              `json:"unchecked,omitempty"` // trouble on our side ended the read
 	Delta          bool              `json:"delta,omitempty"`
 	Details        map[string]string `json:"details,omitempty"` // such as a window and the id of its report
 }

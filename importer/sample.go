@@ -6,6 +6,7 @@ import (
 	"io/fs"
 
 	"github.com/flyo-import/flyo-import/internal/check"
+	"github.com/flyo-import/flyo-import/internal/paging"
 )
 
 // A Sample is one saved page. The contract's clauses about HTTP are not checked.
@@ -13,11 +14,12 @@ type Sample struct {
 	Name   string
 	Open   func() (io.ReadCloser, error) // called once for each read
 	Format Format                        // nil for the contract's array
+	Paging Paging                        // only its paths count: a page that has a next one is incomplete
 }
 
 // Describe implements [Source].
 func (s Sample) Describe() Description {
-	return Description{Location: s.Name, Bridged: s.Format != nil}
+	return Description{Location: s.Name, Bridged: s.Format != nil, Paging: s.Paging}
 }
 
 // Read implements [Source].
@@ -42,7 +44,7 @@ func (s Sample) Read(_ context.Context, in *Intake) (Stop, error) {
 		}
 		return "", err
 	}
-	if _, ok, err := in.take(page, decoded); !ok || err != nil {
+	if _, ok, err := in.receive(in.newArrival(page, paging.Page{}, decoded)); !ok || err != nil {
 		return StopInvalidPage, err
 	}
 	return StopLastPage, nil

@@ -12,10 +12,20 @@ import (
 
 // A snapshot compares a whole feed with the store.
 type snapshot struct {
-	*run
-	apply     bool     // the writes are needed
-	digests   []Digest // by the number of the id; the stored ids have the lowest
+	run     *run
+	ids     *check.IDs
+	changes *changeList
+	dryRun  bool
+
+	// By the number of the id. The stored ids have the lowest.
+	digests   []Digest
 	deltaOnly []bool
+	delivered int // the stored rows that came from a snapshot
+}
+
+func newSnapshot(r *run, changes *changeList) (*snapshot, error) {
+	s := &snapshot{run: r, ids: &r.pipeline.identify.ids, changes: changes, dryRun: r.report.Command != "import"}
+	return s, changes.store.Index(r.ctx, s.enter)
 }
 
 func (s *snapshot) enter(id []byte, digest Digest, deltaOnly bool) {
@@ -23,12 +33,26 @@ func (s *snapshot) enter(id []byte, digest Digest, deltaOnly bool) {
 		s.digests = slices.Grow(s.digests, len(s.digests)+1) // append's own small steps would copy five times as much
 	}
 	s.ids.Expect(id)
-	s.digests, s.deltaOnly = append(s.digests, digest), append(s.deltaOnly, deltaOnly)
+	s.digests = append(s.digests, digest)
+	s.deltaOnly = append(s.deltaOnly, deltaOnly)
+	if !deltaOnly {
+		s.delivered++
+	}
 }
 
 func (*snapshot) expect(Page, mapping.Page) error { return nil }
 
-func (s *snapshot) stored(row *row) bool {
+func (*snapshot) needsOrder() bool { return false }
+
+func (s *snapshot) needsFiles(row *row) bool {
+	if row.invalid {
+		return false
+	}
+	row.digest = digestOf(row.data)
+	return !s.isStored(row)
+}
+
+func (s *snapshot) isStored(row *row) bool {
 	return row.number < len(s.digests) && s.digests[row.number] == row.digest
 }
 
@@ -36,11 +60,12 @@ func (s *snapshot) add(row *row) error {
 	switch {
 	case row.number >= len(s.digests):
 		row.action = Insert
-	case !s.stored(row):
+	case !s.isStored(row):
 		row.action = Update
 	default:
 		row.action = Unchanged
-		if s.diff.counts.Unchanged++; !s.deltaOnly[row.number] {
+		s.changes.counts.Unchanged++
+		if !s.deltaOnly[row.number] { // else the store must learn that a snapshot has it now
 			return nil
 		}
 	}
@@ -48,28 +73,22 @@ func (s *snapshot) add(row *row) error {
 }
 
 func (s *snapshot) write(w Write) error {
-	if s.diff.count(w); !s.apply || w.Action == Missing {
+	s.changes.count(w)
+	if s.dryRun || w.Action == Missing {
 		return nil
 	}
-	return addWrite(&s.diff.writes, w)
+	return addWrite(&s.changes.writes, w)
 }
 
 // finish counts the stored rows that the source no longer has, and prunes them if it may.
 func (s *snapshot) finish() error {
-	var missing [][]byte
-	for number, id := range s.ids.Unread() {
-		if !s.intake.incomplete && !s.deltaOnly[number] {
-			missing = append(missing, id)
-		}
-	}
-	slices.SortFunc(missing, bytes.Compare)
-	s.diff.counts.Missing = len(missing)
-
+	missing := s.missing()
+	s.changes.counts.Missing = len(missing)
 	action := Missing
-	if s.options.Prune {
-		if why, refused := s.pruneRefusal(); refused {
-			s.findings.Add(&validate.Problem{Rule: pruneRefused, Detail: why}, &check.Place{Rows: len(missing)})
-		} else if !s.withheld() {
+	if s.run.options.Prune {
+		if refusal := s.pruneRefusal(len(missing)); refusal != nil {
+			s.run.findings.Add(refusal, &check.Place{Rows: len(missing)})
+		} else if !s.run.storesNothing() {
 			action = Delete
 		}
 	}
@@ -81,21 +100,44 @@ func (s *snapshot) finish() error {
 	return nil
 }
 
-func (s *snapshot) pruneRefusal() (why validate.Text, refused bool) {
-	missing, stored := s.diff.counts.Missing, len(s.digests)
-	switch {
-	case s.intake.incomplete:
-		return validate.Text{EN: "the read was incomplete", DE: "das Lesen war unvollständig"}, true
-	case missing > 0 && s.unnamed > 0:
-		return validate.Text{
-			EN: "{1:row|rows} had no usable id, and may be among the missing",
-			DE: "{1:Zeile|Zeilen} ohne brauchbare ID; sie könnten zu den fehlenden gehören",
-		}.With(strconv.Itoa(s.unnamed)), true
-	case 100*float64(missing) > s.options.PruneLimit*float64(stored):
-		return validate.Text{
-			EN: "{1:} of {2:stored row|stored rows} missing, over the limit of {3}%",
-			DE: "{1:} von {2:gespeicherten Zeile|gespeicherten Zeilen} fehlen, mehr als die Grenze von {3}%",
-		}.With(strconv.Itoa(missing), strconv.Itoa(stored), strconv.FormatFloat(s.options.PruneLimit, 'f', -1, 64)), true
+// missing returns the ids in order. After an incomplete read nothing is known to be missing.
+func (s *snapshot) missing() [][]byte {
+	if !s.run.intake.complete() {
+		return nil
 	}
-	return why, false
+	var ids [][]byte
+	for number, id := range s.ids.Unread() {
+		if !s.deltaOnly[number] {
+			ids = append(ids, id)
+		}
+	}
+	slices.SortFunc(ids, bytes.Compare)
+	return ids
+}
+
+var (
+	readWasIncomplete = validate.Text{EN: "the read was incomplete", DE: "das Lesen war unvollständig"}
+	rowsHadNoID       = validate.Text{
+		EN: "{1:row|rows} had no usable id, and may be among the missing",
+		DE: "{1:Zeile|Zeilen} ohne brauchbare ID; sie könnten zu den fehlenden gehören",
+	}
+	tooManyAreMissing = validate.Text{
+		EN: "{1:} of {2:stored row|stored rows} missing, over the limit of {3}%",
+		DE: "{1:} von {2:gespeicherten Zeile|gespeicherten Zeilen} fehlen, mehr als die Grenze von {3}%",
+	}
+	fixOthersFirst = validate.Text{EN: "resolve the other errors, and prune then", DE: "die anderen Fehler klären und danach löschen"}
+)
+
+func (s *snapshot) pruneRefusal(missing int) *validate.Problem {
+	unnamed := s.run.pipeline.identify.unnamed
+	limit := s.run.options.PruneLimit
+	switch {
+	case !s.run.intake.complete():
+		return new(pruneRefused.Because(readWasIncomplete).ForOperator(fixOthersFirst))
+	case missing > 0 && unnamed > 0:
+		return new(pruneRefused.Because(rowsHadNoID, strconv.Itoa(unnamed)).ForOperator(fixOthersFirst))
+	case 100*float64(missing) > limit*float64(s.delivered):
+		return new(pruneRefused.Because(tooManyAreMissing, strconv.Itoa(missing), strconv.Itoa(s.delivered), strconv.FormatFloat(limit, 'f', -1, 64)))
+	}
+	return nil
 }

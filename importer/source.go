@@ -4,8 +4,6 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/flyo-import/flyo-import/internal/check"
-	"github.com/flyo-import/flyo-import/mapping"
 	"github.com/flyo-import/flyo-import/validate"
 )
 
@@ -14,6 +12,7 @@ type Source interface {
 	Describe() Description
 	// Read passes the pages to the intake in order, and says why it stopped. It
 	// reports the source's faults there; an error is one of the intake's or the tool's.
+	// Unless it stops with [StopLastPage], [StopSelfLink] or [StopEmptyPage], the read is incomplete.
 	Read(ctx context.Context, in *Intake) (Stop, error)
 }
 
@@ -28,6 +27,8 @@ type Description struct {
 	Delta bool
 	// Settled, if set, is told the outcome of each row, before anything is stored.
 	Settled func(Outcome)
+	// Paging says where the pages name their total and their next one, if not under the usual keys.
+	Paging Paging
 }
 
 // An Outcome is what becomes of one row.
@@ -59,6 +60,11 @@ type Page struct {
 	Body   []byte // only read during the call that gets it
 	Offset int    // for a page that comes in parts, the rows of those before this one
 	Notes  []Note // nil, or one for each row
+	// CutLine is the body's last line, if that has no line break and only a closing
+	// connection ended it. A table or JSON Lines may have been cut off there.
+	CutLine int
+
+	cutRow int // the row on that line
 }
 
 // A Note is what a source knows about a row besides its JSON.
@@ -75,95 +81,9 @@ func (p *Page) note(row int) Note {
 	return p.Notes[row-1]
 }
 
-func (n Note) id(record *mapping.Record) []byte {
+func (n Note) id(mapped []byte) []byte {
 	if n.ID == "" {
-		return record.ID
+		return mapped
 	}
 	return []byte(n.ID)
-}
-
-// An Intake is the pipeline as a source sees it, for one read.
-type Intake struct {
-	run      *run
-	consumer consumer
-	// A second read repeats no finding, unless it is one that cuts that read short.
-	repeat bool
-
-	pages, rows int
-	largest     int // body, in bytes
-	advertised  *int
-	incomplete  bool
-}
-
-// Take checks a page and processes its rows. A page that is not ok has been
-// reported, counts for nothing and should end the read.
-func (in *Intake) Take(page Page) (rows int, ok bool, err error) {
-	body, p, found := check.BOM(page.Body)
-	if page.Body = body; found {
-		in.Warn(p, page)
-	}
-	in.run.findings.Checked(validate.ClauseArray)
-	scanned, ok := in.consumer.mapper().Scan(page.Body)
-	row, first := 0, in.rows == 0 && !in.run.about.Delta
-	switch {
-	case !ok:
-		p, row = check.Diagnose(page.Body)
-	case first && scanned.Rows == 0 && in.run.about.Bridged:
-		p = emptyArray.Because(validate.Text{EN: "no row was found", DE: "keine Zeile gefunden"})
-	case first && scanned.Rows == 0:
-		p = emptyArray.Because(validate.Text{EN: "the body is []", DE: "der Body ist []"})
-	case first && !scanned.FirstKeys:
-		p, row = noColumns.Because(validate.Text{EN: "the first row is {}", DE: "die erste Zeile ist {}"}), 1
-	case scanned.Rows == 0:
-		return 0, true, nil
-	default:
-		in.pages, in.rows, in.largest = page.Number, in.rows+scanned.Rows, max(in.largest, len(page.Body))
-		page.URL = in.run.redactor.URL(page.URL)
-		err := in.consumer.consume(page, scanned)
-		in.run.progress(in)
-		return scanned.Rows, true, err
-	}
-	in.add(p, page, check.Place{Row: row, Incomplete: true, Clause: validate.ClauseArray})
-	return 0, false, nil
-}
-
-// Record puts a fact about this read into the report, such as the id of an order.
-func (in *Intake) Record(name, value string) {
-	source := &in.run.report.Source
-	if source.Details == nil {
-		source.Details = map[string]string{}
-	}
-	source.Details[name] = in.run.redactor.Text(value)
-}
-
-// Waiting shows, as progress, why no rows have come yet.
-func (in *Intake) Waiting(state string) {
-	in.run.shown.Waiting = in.run.redactor.Text(state)
-	in.run.progress(in)
-	in.run.shown.Waiting = ""
-}
-
-// Warn reports a problem that costs no row.
-func (in *Intake) Warn(p validate.Problem, page Page) { in.add(p, page, check.Place{}) }
-
-// Fail reports a problem that leaves the read incomplete.
-func (in *Intake) Fail(p validate.Problem, page Page) {
-	at := check.Place{Incomplete: true}
-	if page.Number > 1 {
-		at.Clause = validate.ClausePagination
-	}
-	in.add(p, page, at)
-}
-
-func (in *Intake) add(p validate.Problem, page Page, at check.Place) {
-	in.incomplete = in.incomplete || at.Incomplete
-	if in.repeat {
-		if !at.Incomplete || in.run.intake.incomplete {
-			return
-		}
-		second := validate.Text{EN: "{1} (on the second read)", DE: "{2} (beim zweiten Abruf)"}
-		p.Detail = second.With(p.Detail.In(validate.English), p.Detail.In(validate.German))
-	}
-	at.Page, at.URL = page.Number, in.run.redactor.URL(page.URL)
-	in.run.findings.Add(&p, &at)
 }

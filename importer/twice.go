@@ -42,11 +42,21 @@ func (s *stability) keep(read byte, page, row int, record *mapping.Record) error
 	return s.rows.Add(key, place, record.Data)
 }
 
-func (s *stability) mapper() *mapping.Mapper { return s.run.rows }
+// keepFirst notes a row of the first read. It does nothing if no second read is asked for.
+func (s *stability) keepFirst(row *row, record *mapping.Record) error {
+	if s == nil || len(record.ID) == 0 || row.repeated {
+		return nil
+	}
+	return s.keep(1, row.at.Page, row.at.Row, record)
+}
 
-func (s *stability) consume(page Page, scanned mapping.Page) error {
+// The second read goes to these three methods, in place of the pipeline.
+
+func (s *stability) mapper() *mapping.Mapper { return s.run.pipeline.mapper() }
+
+func (s *stability) take(page Page, scanned mapping.Page) error {
 	s.urls[page.Number] = page.URL
-	for number, record := range s.run.rows.Records(scanned) {
+	for number, record := range s.mapper().Records(scanned) {
 		if _, first := s.second.Add(record.ID); first && len(record.ID) > 0 {
 			if err := s.keep(2, page.Number, page.Offset+number, record); err != nil {
 				return err
@@ -56,19 +66,23 @@ func (s *stability) consume(page Page, scanned mapping.Page) error {
 	return s.run.ctx.Err()
 }
 
-func (r *run) readAgain() error {
-	if r.intake.rows == 0 || r.rows.ID < 0 {
-		return nil
-	}
-	s := r.twice
-	s.run, s.urls = r, map[int]string{}
-	if _, err := r.source.Read(r.ctx, &Intake{run: r, consumer: s, repeat: true}); err != nil {
-		return err
-	}
+func (s *stability) flush() error {
 	if err := s.pair(); err != nil {
 		return err
 	}
 	return s.changed.Each(s.report)
+}
+
+// readAgain makes the second read, if one is asked for and the rows have ids to compare.
+func (r *run) readAgain() error {
+	if r.twice == nil || r.intake.rows == 0 || r.pipeline.mapper().ID < 0 {
+		return nil
+	}
+	r.twice.urls = map[int]string{}
+	second := newIntake(r)
+	second.first = r.intake
+	second.next = r.twice
+	return second.read()
 }
 
 // pair sorts the rows into those that stayed, changed, vanished or appeared.
@@ -93,7 +107,8 @@ func (s *stability) pair() error {
 			return nil
 		}
 		old := before
-		if before = before[:0]; len(old) > 0 {
+		before = before[:0]
+		if len(old) > 0 {
 			s.kept++
 		}
 		if bytes.Equal(old, data) {
@@ -108,7 +123,7 @@ func (s *stability) pair() error {
 
 // content stands for a row apart from its id, which may be mapped as a field too.
 func (s *stability) content(data []byte) Digest {
-	m, fields := s.run.rows, jsonx.Object(data)
+	m, fields := s.mapper(), jsonx.Object(data)
 	var kept []byte
 	for _, column := range m.Columns {
 		if !slices.ContainsFunc(column.From, func(path string) bool { return slices.Contains(m.Columns[m.ID].From, path) }) {
@@ -118,17 +133,24 @@ func (s *stability) content(data []byte) Digest {
 	return digestOf(kept)
 }
 
+var (
+	valueWas      = validate.Text{EN: "was {1}", DE: "war {1}"}
+	idWas         = validate.Text{EN: `the same row was "{1}"`, DE: `dieselbe Zeile war "{1}"`}
+	noIDCameAgain = validate.Text{EN: "none of {1:id|ids} came again", DE: "keine von {1:ID|IDs} kam wieder"}
+)
+
 func (s *stability) report(e spool.Entry) error {
-	r, parts := s.run, bytes.SplitN(e.Value, []byte("\n"), 3)
+	mapper, flags := s.mapper(), s.run.pipeline.mapping.flags
+	parts := bytes.SplitN(e.Value, []byte("\n"), 3)
 	before, after, id := parts[0], parts[1], parts[2]
 	page := int(binary.BigEndian.Uint32(e.Key))
 	at := &row{at: check.Place{Page: page, URL: s.urls[page], Row: int(binary.BigEndian.Uint32(e.Key[4:])), ID: id}}
 
 	if len(before) > 0 {
 		fields := changedFields(before, after)
-		for i, column := range r.rows.Columns {
+		for i, column := range mapper.Columns {
 			if field, changed := fields[column.Name]; changed {
-				r.flag(at, new(fieldUnstable.Because(validate.Text{EN: "was {1}", DE: "war {1}"}, string(field.Old))), i, field.New)
+				flags.field(at, new(fieldUnstable.Because(valueWas, string(field.Old))), i, field.New)
 			}
 		}
 		return nil
@@ -136,13 +158,13 @@ func (s *stability) report(e spool.Entry) error {
 	content := s.content(after)
 	var p validate.Problem
 	if n, found := s.vanished.Find(content[:]); found {
-		p = sourceIDUnstable.Because(validate.Text{EN: `the same row was "{1}"`, DE: `dieselbe Zeile war "{1}"`}, string(s.oldIDs.Key(*s.vanished.Value(n))))
+		p = sourceIDUnstable.Because(idWas, string(s.oldIDs.Key(*s.vanished.Value(n))))
 	} else if s.kept == 0 && s.oldIDs.Len() > 0 {
 		// With a volatile field beside a random id, no content comes twice either.
-		p = sourceIDUnstable.Because(validate.Text{EN: "none of {1:id|ids} came again", DE: "keine von {1:ID|IDs} kam wieder"}, strconv.Itoa(s.oldIDs.Len()))
+		p = sourceIDUnstable.Because(noIDCameAgain, strconv.Itoa(s.oldIDs.Len()))
 	} else {
 		return nil // a new row
 	}
-	r.flag(at, &p, r.rows.ID, jsonx.Quote(string(id)))
+	flags.field(at, &p, mapper.ID, jsonx.Quote(string(id)))
 	return nil
 }

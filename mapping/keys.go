@@ -90,7 +90,7 @@ func (m *Mapper) Absent() []Problem {
 		candidates := slices.DeleteFunc(slices.Clone(m.keys.paths), func(c string) bool { return strings.HasPrefix(path+".", c+".") })
 		if nearest := suggest.Nearest(path, candidates); nearest != "" {
 			p.Detail = validate.Text{EN: `no row has "{1}"; did you mean "{2}"?`, DE: `keine Zeile hat "{1}"; ist "{2}" gemeint?`}.With(path, nearest)
-			p.Fix = new(validate.Text{EN: `map "{2}", or send the key "{1}"`, DE: `"{2}" mappen oder den Schlüssel "{1}" senden`}.With(path, nearest))
+			p = p.ForOperator(validate.Text{EN: `map "{1}"`, DE: `"{1}" mappen`}, nearest)
 		}
 		problems = append(problems, Problem{p, i})
 	}

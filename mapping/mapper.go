@@ -120,6 +120,23 @@ func (m *Mapper) Records(page Page) iter.Seq2[int, *Record] {
 	}
 }
 
+// IDs yields the source_id of each row of the page scanned last, and reads no
+// other value. It is empty for a row that has none, and reused for the next.
+func (m *Mapper) IDs(page Page) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		number := 0
+		page.each(func(row []span) bool {
+			number++
+			if m.ID >= 0 {
+				m.record.Problems = m.record.Problems[:0]
+				m.fillID(page.body, row)
+			}
+			return yield(number, m.record.ID)
+		})
+		clear(m.record.sent)
+	}
+}
+
 func (m *Mapper) fill(body []byte, row []span) {
 	r := &m.record
 	r.Problems = r.Problems[:0]

@@ -4,16 +4,18 @@ import "encoding/json"
 
 // A Finding is all the breaches of one rule in one field.
 type Finding struct {
-	Code     string    `json:"code"`
-	Severity Severity  `json:"severity"`
-	Field    string    `json:"field,omitempty"` // in the mapping; empty for a page or the feed
-	Path     string    `json:"path,omitempty"`  // the provider's own key
-	Count    int       `json:"count"`           // exact, however few examples are kept
-	Unit     string    `json:"unit"`            // what is counted: row or page
-	Known    int       `json:"known,omitempty"` // how many of Count the baseline holds
-	Message  string    `json:"message"`
-	Hint     string    `json:"hint"`
-	Examples []Example `json:"examples"` // in the feed's order, those not in the baseline first
+	Code     string   `json:"code"`
+	Severity Severity `json:"severity"`
+	Field    string   `json:"field,omitempty"` // in the mapping; empty for a page or the feed
+	Path     string   `json:"path,omitempty"`  // the provider's own key
+	Count    int      `json:"count"`           // exact, however few examples are kept
+	Unit     string   `json:"unit"`            // what is counted: row or page
+	Known    int      `json:"known,omitempty"` // how many of Count the baseline holds
+	Message  string   `json:"message"`
+	Hint     string   `json:"hint"` // for the provider
+	// OperatorHint is for the person who runs the program: it names config keys, flags and commands.
+	OperatorHint string    `json:"operator_hint,omitempty"`
+	Examples     []Example `json:"examples"` // in the feed's order, those not in the baseline first
 }
 
 // Reaches reports whether the finding fails a run with that threshold. With [Off] none does.

@@ -40,7 +40,9 @@ type Rule struct {
 	Clause    Clause   // empty where the type of the field decides, or none applies
 	Message   Text
 	Meaning   Text
-	Fix       Text
+	Fix       Text // for the provider; like Message and Meaning, it names none of our keys and commands
+	// OperatorFix is for the person who runs the program. It may be empty.
+	OperatorFix Text
 }
 
 // The order here is the order of a report's findings.
@@ -74,10 +76,12 @@ func (r *Rule) Allows(severity Severity) error {
 
 // A Problem is one breach of a rule.
 type Problem struct {
-	Rule   *Rule
-	Detail Text   // what is wrong in this case
-	Send   string // the value as it should be sent, where that is known
-	Fix    *Text  // advice for this cause, in place of the rule's
+	Rule        *Rule
+	Detail      Text   // what is wrong in this case
+	Send        string // the value as it should be sent, where that is known
+	Fix         *Text  // advice for this cause, in place of the rule's
+	OperatorFix *Text  // the same for the person who runs the program
+	Ours        bool   // the trouble is on our side, so the source could not be checked
 }
 
 // Because returns a problem with its detail.
@@ -95,5 +99,12 @@ func (p Problem) Sending(value string) Problem {
 func (p Problem) FixedBy(fix Text, args ...string) Problem {
 	fix = fix.With(args...)
 	p.Fix = &fix
+	return p
+}
+
+// ForOperator replaces the rule's advice for the person who runs the program.
+func (p Problem) ForOperator(fix Text, args ...string) Problem {
+	fix = fix.With(args...)
+	p.OperatorFix = &fix
 	return p
 }

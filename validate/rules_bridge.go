@@ -6,10 +6,14 @@ var bridgeRules = []*Rule{
 		Code: "bridged", Severity: Warning,
 		Message: Text{EN: "Flyo cannot read this source itself", DE: "Flyo kann diese Quelle nicht selbst lesen"},
 		Meaning: Text{
-			EN: "The config reads the source in a way that the contract does not have: source.rows, source.next, source.format, source.max_pages or source.report.",
-			DE: "Die Konfiguration liest die Quelle auf eine Art, die der Vertrag nicht kennt: source.rows, source.next, source.format, source.max_pages oder source.report.",
+			EN: "The source is in a form that Flyo's contract does not have, such as wrapped rows, a table or its own kind of paging.",
+			DE: "Die Quelle hat eine Form, die der Vertrag von Flyo nicht kennt, etwa verpackte Zeilen, eine Tabelle oder eine eigene Art der Seitenaufteilung.",
 		},
 		Fix: Text{
+			EN: `answer a GET with the rows as one JSON array, and link the pages with a Link header with rel="next"`,
+			DE: `ein GET mit den Zeilen als einem JSON-Array beantworten und die Seiten über einen Link-Header mit rel="next" verbinden`,
+		},
+		OperatorFix: Text{
 			EN: "import it here, and point Flyo at the feed of flyo-import serve",
 			DE: "sie hier importieren und Flyo auf den Feed von flyo-import serve richten",
 		},
@@ -30,12 +34,16 @@ var bridgeRules = []*Rule{
 		Code: "report-failed", Severity: Error,
 		Message: Text{EN: "the ordered report did not come", DE: "der bestellte Bericht kam nicht"},
 		Meaning: Text{
-			EN: "The service failed the report, did not finish it in time, or answered without the value that source.report names. Nothing is stored, and the next import asks for this window again.",
-			DE: "Der Dienst hat den Bericht abgebrochen, nicht rechtzeitig fertiggestellt oder ohne den Wert geantwortet, den source.report nennt. Nichts wird gespeichert; der nächste Import verlangt dieses Zeitfenster erneut.",
+			EN: "The service failed the report, did not finish it in time, or answered without an expected value. Nothing is stored, and the next import asks for this window again.",
+			DE: "Der Dienst hat den Bericht abgebrochen, nicht rechtzeitig fertiggestellt oder ohne einen erwarteten Wert geantwortet. Nichts wird gespeichert; der nächste Import verlangt dieses Zeitfenster erneut.",
 		},
 		Fix: Text{
-			EN: "look the report up at the service, and compare its answers with the paths and states under source.report",
-			DE: "den Bericht beim Dienst nachschlagen und seine Antworten mit den Pfaden und Zuständen unter source.report vergleichen",
+			EN: "look the report up at the service, and find out why it did not become ready",
+			DE: "den Bericht beim Dienst nachschlagen und klären, warum er nicht fertig wurde",
+		},
+		OperatorFix: Text{
+			EN: "compare the service's answers with the paths and states under source.report",
+			DE: "die Antworten des Dienstes mit den Pfaden und Zuständen unter source.report vergleichen",
 		},
 	},
 }

@@ -18,12 +18,16 @@ var dateRules = []*Rule{
 		Code: "date-ambiguous", Severity: Error,
 		Message: Text{EN: "the date can be read in two ways", DE: "das Datum lässt sich auf zwei Arten lesen"},
 		Meaning: Text{
-			EN: "04/12/2026 may be April or December, 2026 a year or a timestamp, and a local time may be skipped or repeated by daylight saving. For the first, day_first in the mapping decides.",
-			DE: "04/12/2026 kann April oder Dezember sein, 2026 ein Jahr oder ein Timestamp, und eine Ortszeit kann wegen der Sommerzeit ausfallen oder doppelt vorkommen. Im ersten Fall entscheidet day_first im Mapping.",
+			EN: "04/12/2026 may be April or December, 2026 a year or a timestamp, and a local time may be skipped or repeated by daylight saving.",
+			DE: "04/12/2026 kann April oder Dezember sein, 2026 ein Jahr oder ein Timestamp, und eine Ortszeit kann wegen der Sommerzeit ausfallen oder doppelt vorkommen.",
 		},
 		Fix: Text{
 			EN: "send dates as YYYY-MM-DD, and times in UTC or with their offset",
 			DE: "Daten als YYYY-MM-DD senden und Zeiten in UTC oder mit ihrem Offset",
+		},
+		OperatorFix: Text{
+			EN: "for a date such as 04/12/2026, day_first in the mapping says which number is the day",
+			DE: "bei einem Datum wie 04/12/2026 bestimmt day_first im Mapping, welche Zahl der Tag ist",
 		},
 	},
 	{
@@ -61,6 +65,10 @@ var dateRules = []*Rule{
 			DE: "Wir lesen ihn in der konfigurierten timezone, sonst in UTC. Flyo sagt nicht, welche Zone es annimmt; die Zeit kann um Stunden abweichen.",
 		},
 		Fix: Text{EN: "send UTC with a Z, or add the offset", DE: "UTC mit einem Z senden oder den Offset anfügen"},
+		OperatorFix: Text{
+			EN: "set timezone in the config to the zone that the provider means",
+			DE: "timezone in der Konfiguration auf die Zone setzen, die der Anbieter meint",
+		},
 	},
 	{
 		Code: "date-shifted", Severity: Warning,

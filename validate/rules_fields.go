@@ -19,8 +19,12 @@ var fieldRules = []*Rule{
 			DE: "Wo ein Text, ein Datum, eine URL oder eine ID hingehört, steht ein Objekt oder Array. Eine ID kann auch nicht true oder false sein.",
 		},
 		Fix: Text{
-			EN: "send one string or number, or map a value inside it, such as venue.name or tags.0",
-			DE: "einen String oder eine Zahl senden oder einen Wert darin mappen, etwa venue.name oder tags.0",
+			EN: "send one string or number",
+			DE: "einen einzelnen String oder eine Zahl senden",
+		},
+		OperatorFix: Text{
+			EN: "map a value inside it, such as venue.name or tags.0, or use the type raw",
+			DE: "einen Wert darin mappen, etwa venue.name oder tags.0, oder den Typ raw verwenden",
 		},
 	},
 	{
@@ -30,7 +34,14 @@ var fieldRules = []*Rule{
 			EN: "The mapping names a path that is in no row. It may be mistyped, or the provider may have renamed it.",
 			DE: "Das Mapping nennt einen Pfad, den keine Zeile hat. Vielleicht ist er vertippt, oder der Anbieter hat ihn umbenannt.",
 		},
-		Fix: Text{EN: "correct the path in the mapping, or send the key", DE: "den Pfad im Mapping korrigieren oder den Schlüssel senden"},
+		Fix: Text{
+			EN: "send the key in every row, or say what it is called now",
+			DE: "den Schlüssel in jeder Zeile senden oder mitteilen, wie er jetzt heisst",
+		},
+		OperatorFix: Text{
+			EN: "correct the path in the mapping",
+			DE: "den Pfad im Mapping korrigieren",
+		},
 	},
 	{
 		Code: "column-late", Severity: Warning,
@@ -48,12 +59,16 @@ var fieldRules = []*Rule{
 		Code: "field-unstable", Severity: Warning,
 		Message: Text{EN: "the value changed between two reads", DE: "der Wert hat sich zwischen zwei Abrufen geändert"},
 		Meaning: Text{
-			EN: "With lint --twice, the field had another value moments later. Every import would update these rows.",
-			DE: "Mit lint --twice hatte das Feld kurz darauf einen anderen Wert. Jeder Import würde diese Zeilen aktualisieren.",
+			EN: "On a second read, the field had another value moments later. Every import would update these rows.",
+			DE: "Beim zweiten Abruf hatte das Feld kurz darauf einen anderen Wert. Jeder Import würde diese Zeilen aktualisieren.",
 		},
 		Fix: Text{
-			EN: "change a value only when the record changes, or leave the field out of the mapping",
-			DE: "einen Wert nur ändern, wenn sich der Datensatz ändert, oder das Feld nicht mappen",
+			EN: "change a value only when the record changes",
+			DE: "einen Wert nur ändern, wenn sich der Datensatz ändert",
+		},
+		OperatorFix: Text{
+			EN: "leave the field out of the mapping",
+			DE: "das Feld aus dem Mapping weglassen",
 		},
 	},
 	{

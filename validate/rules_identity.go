@@ -10,8 +10,12 @@ var identityRules = []*Rule{
 			DE: "Flyo unterscheidet neue von bekannten Zeilen an einem Feld, das gefüllt, eindeutig und stabil ist. Kein Feld heisst wie eine ID, und keines ist gefüllt und eindeutig.",
 		},
 		Fix: Text{
-			EN: `add an "id" to every row that is unique and never changes; flyo-import init suggests fields to combine`,
-			DE: `jeder Zeile eine eindeutige, unveränderliche "id" geben; flyo-import init schlägt kombinierbare Felder vor`,
+			EN: `add an "id" to every row that is unique and never changes`,
+			DE: `jeder Zeile eine eindeutige, unveränderliche "id" geben`,
+		},
+		OperatorFix: Text{
+			EN: "flyo-import init suggests fields to combine",
+			DE: "flyo-import init schlägt kombinierbare Felder vor",
 		},
 	},
 	{
@@ -42,8 +46,8 @@ var identityRules = []*Rule{
 		Code: "source-id-unstable", Severity: Error, Clause: ClauseSourceID,
 		Message: Text{EN: "the id changed between two reads", DE: "die ID hat sich zwischen zwei Abrufen geändert"},
 		Meaning: Text{
-			EN: "With lint --twice, a row came back under a new id. Every import would insert it again.",
-			DE: "Mit lint --twice kam eine Zeile unter einer neuen ID zurück. Jeder Import würde sie erneut einfügen.",
+			EN: "On a second read, a row came back under a new id. Every import would insert it again.",
+			DE: "Beim zweiten Abruf kam eine Zeile unter einer neuen ID zurück. Jeder Import würde sie erneut einfügen.",
 		},
 		Fix: Text{
 			EN: "send the record's permanent key as its id, never a random or running number",
@@ -81,12 +85,16 @@ var identityRules = []*Rule{
 		Code: "prune-refused", Severity: Error,
 		Message: Text{EN: "no rows were deleted", DE: "es wurden keine Zeilen gelöscht"},
 		Meaning: Text{
-			EN: "--prune deletes nothing when the read was incomplete, a row had no usable id, or the missing rows are over --prune-limit percent of the stored ones.",
-			DE: "--prune löscht nichts, wenn das Lesen unvollständig war, eine Zeile keine brauchbare ID hatte oder mehr als --prune-limit Prozent der gespeicherten Zeilen fehlen.",
+			EN: "No stored row is deleted when the read was incomplete, a row had no usable id, or too large a share of the rows is missing.",
+			DE: "Keine gespeicherte Zeile wird gelöscht, wenn das Lesen unvollständig war, eine Zeile keine brauchbare ID hatte oder ein zu grosser Teil der Zeilen fehlt.",
 		},
 		Fix: Text{
-			EN: "fix the other errors first; if that many rows are really gone, raise --prune-limit",
-			DE: "zuerst die anderen Fehler beheben; sind wirklich so viele Zeilen weg, --prune-limit erhöhen",
+			EN: "fix the other errors, and send every row that still exists",
+			DE: "die anderen Fehler beheben und jede Zeile senden, die es noch gibt",
+		},
+		OperatorFix: Text{
+			EN: "if the read is complete and that many rows are really gone, raise --prune-limit",
+			DE: "ist das Lesen vollständig und sind wirklich so viele Zeilen weg, --prune-limit erhöhen",
 		},
 	},
 }

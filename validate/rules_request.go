@@ -34,16 +34,20 @@ var requestRules = []*Rule{
 			DE: "Ein Next-Link, eine Weiterleitung oder eine Datei-URL führt zu einer Loopback-, privaten oder Link-Local-Adresse, die nicht die der Quelle ist. Flyo könnte sie nicht erreichen, und wir haben es nicht versucht.",
 		},
 		Fix: Text{
-			EN: "send public URLs; to check a feed inside your own network, pass --allow-private",
-			DE: "öffentliche URLs senden; für einen Feed im eigenen Netz --allow-private angeben",
+			EN: "send public URLs",
+			DE: "öffentliche URLs senden",
+		},
+		OperatorFix: Text{
+			EN: "to check a feed inside your own network, pass --allow-private",
+			DE: "für einen Feed im eigenen Netz --allow-private angeben",
 		},
 	},
 	{
 		Code: "limit-exceeded", Severity: Error,
 		Message: Text{EN: "a limit was exceeded", DE: "eine Grenze wurde überschritten"},
 		Meaning: Text{
-			EN: "We stop at 256 MiB a page after decompression (see --max-page-size), 512 levels of nesting, 1 GiB a file and 10 redirects. These limits are ours, not Flyo's.",
-			DE: "Wir brechen ab bei 256 MiB pro Seite nach dem Entpacken (siehe --max-page-size), 512 Verschachtelungsebenen, 1 GiB pro Datei und 10 Weiterleitungen. Diese Grenzen stammen von uns, nicht von Flyo.",
+			EN: "We stop at 256 MiB a page after decompression, 512 levels of nesting, 1 GiB a file and 10 redirects. These limits are ours, not Flyo's.",
+			DE: "Wir brechen ab bei 256 MiB pro Seite nach dem Entpacken, 512 Verschachtelungsebenen, 1 GiB pro Datei und 10 Weiterleitungen. Diese Grenzen stammen von uns, nicht von Flyo.",
 		},
 		Fix: Text{EN: "stay within the limit named", DE: "die genannte Grenze einhalten"},
 	},
@@ -51,8 +55,8 @@ var requestRules = []*Rule{
 		Code: "request-retried", Severity: Warning,
 		Message: Text{EN: "a page came only on a later try", DE: "eine Seite kam erst bei einem späteren Versuch"},
 		Meaning: Text{
-			EN: "We repeat a request after a network error, a 429 or a 502 to 504. Flyo promises no retry: its import may end at this page.",
-			DE: "Wir wiederholen eine Anfrage nach einem Netzwerkfehler, einem 429 oder 502 bis 504. Flyo verspricht keine Wiederholung: Der Import kann bei dieser Seite enden.",
+			EN: "We repeat a request after a network error, a 408, a 429 or a 502 to 504. Flyo promises no retry: its import may end at this page.",
+			DE: "Wir wiederholen eine Anfrage nach einem Netzwerkfehler, einem 408, 429 oder 502 bis 504. Flyo verspricht keine Wiederholung: Der Import kann bei dieser Seite enden.",
 		},
 		Fix: Text{
 			EN: "let a client read all pages in a row without hitting a rate limit or an outage",

@@ -30,7 +30,14 @@ var responseRules = []*Rule{
 			EN: "The rows must be the top-level value. Flyo does not look for them inside an object.",
 			DE: "Die Zeilen müssen der oberste Wert sein. Flyo sucht sie nicht innerhalb eines Objekts.",
 		},
-		Fix: Text{EN: "send the rows as the top-level array: [{…}, {…}]; or name the path to them in source.rows", DE: "die Zeilen als oberstes Array senden: [{…}, {…}]; oder den Pfad zu ihnen in source.rows nennen"},
+		Fix: Text{
+			EN: "send the rows as the top-level array: [{…}, {…}]",
+			DE: "die Zeilen als oberstes Array senden: [{…}, {…}]",
+		},
+		OperatorFix: Text{
+			EN: "if the body has rows, name their path in source.rows",
+			DE: "enthält der Body Zeilen, ihren Pfad in source.rows nennen",
+		},
 	},
 	{
 		Code: "empty-array", Severity: Error, Clause: ClauseArray,
@@ -66,6 +73,21 @@ var responseRules = []*Rule{
 		Fix: Text{
 			EN: "leave out empty objects, and send every key in the first row",
 			DE: "leere Objekte weglassen und in der ersten Zeile alle Schlüssel senden",
+		},
+	},
+	{
+		Code: "provider-error", Severity: Error, Lowerable: true,
+		Message: Text{
+			EN: "the provider reports an error",
+			DE: "der Anbieter meldet einen Fehler",
+		},
+		Meaning: Text{
+			EN: "The status says that the request worked, and the body says that it failed. Rows may be missing, so the read is incomplete.",
+			DE: "Der Status sagt, die Anfrage habe geklappt, und der Body sagt, sie sei fehlgeschlagen. Es können Zeilen fehlen; das Lesen ist deshalb unvollständig.",
+		},
+		Fix: Text{
+			EN: "remove the cause of that error, and answer failures with a 4xx or 5xx status",
+			DE: "die Ursache dieses Fehlers beheben und Fehler mit einem Status 4xx oder 5xx beantworten",
 		},
 	},
 	{

@@ -11,6 +11,7 @@ import (
 
 	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/config"
+	"github.com/flyo-import/flyo-import/internal/feed"
 	"github.com/flyo-import/flyo-import/internal/store"
 )
 
@@ -34,7 +35,7 @@ func dryRunFlags() []cli.Flag {
 }
 
 func runDiff(c *cli.Context) error {
-	f, err := feedWithSource(c)
+	f, err := loadMappedFeed(c)
 	if err != nil {
 		return err
 	}
@@ -43,18 +44,15 @@ func runDiff(c *cli.Context) error {
 		if err != nil {
 			return usage(fmt.Errorf("--against %s: %w", path, err))
 		}
-		return f.check(func() (*importer.Report, error) { return importer.Diff(c.Context, f.source, export, f.options) })
+		return checkFeed(c, f, func(p listener) (*importer.Report, error) { return f.WithProgress(p).DiffAgainst(c.Context, export) })
 	}
-	t, err := findTarget(c, f.config)
+	target, err := f.Target()
 	if err != nil {
-		return err
+		return usage(err)
 	}
-	return f.check(func() (report *importer.Report, err error) {
-		err = view(c.Context, t, func(feed *store.Feed) error {
-			source, _, err := f.resume(c.Context, feed)
-			if err == nil {
-				report, err = importer.Diff(c.Context, source, feed, f.options)
-			}
+	return checkFeed(c, f, func(p listener) (report *importer.Report, err error) {
+		err = view(c.Context, target, func(stored *store.Feed) (err error) {
+			report, err = f.WithProgress(p).Diff(c.Context, stored)
 			return err
 		})
 		return report, err
@@ -70,10 +68,10 @@ func readExport(path string) (*importer.MemoryStore, error) {
 }
 
 // view reads a feed without creating or changing anything.
-func view(ctx context.Context, t target, read func(*store.Feed) error) error {
-	s, err := store.OpenReadOnly(ctx, t.store)
+func view(ctx context.Context, t feed.Target, read func(*store.Feed) error) error {
+	s, err := store.OpenReadOnly(ctx, t.Store)
 	if err != nil {
 		return err
 	}
-	return cmp.Or(s.View(ctx, t.feed, read), s.Close())
+	return cmp.Or(s.View(ctx, t.Feed, read), s.Close())
 }

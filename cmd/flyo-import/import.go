@@ -8,6 +8,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/urfave/cli/v2"
 
+	"github.com/flyo-import/flyo-import/internal/host"
+
 	"github.com/flyo-import/flyo-import/importer"
 )
 
@@ -30,26 +32,28 @@ Examples:
 func runImport(c *cli.Context) error {
 	if c.Bool("dry-run") {
 		return runDiff(c)
-	} else if c.IsSet("against") || c.Bool("exit-code") {
+	}
+	if c.IsSet("against") || c.Bool("exit-code") {
 		return usage(errors.New("--against and --exit-code are for diff, or import --dry-run"))
 	}
-	h := newHost(c)
-	defer h.close()
-	f, err := feedWithSource(c)
-	if err == nil {
-		err = h.add(f, false)
-	}
+	f, err := loadMappedFeed(c)
 	if err != nil {
 		return err
 	}
+	h := host.New(newLogger(c), nil)
+	defer h.Close()
+	hosted, err := h.Add(f, false)
+	if err != nil {
+		return usage(err)
+	}
 	queued := 0
-	err = f.check(func() (*importer.Report, error) {
-		if err := h.open(c.Context); err != nil {
+	err = checkFeed(c, f, func(p listener) (*importer.Report, error) {
+		if err := h.Open(c.Context); err != nil {
 			return nil, err
 		}
-		report, err := f.load(c.Context)
-		if err == nil && f.queue != nil {
-			queued = f.queue.Added()
+		report, err := hosted.Import(c.Context, p)
+		if err == nil && hosted.Queue != nil {
+			queued = hosted.Queue.Added()
 		}
 		return report, err
 	})

@@ -14,9 +14,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/config"
-	"github.com/flyo-import/flyo-import/internal/connect/formats"
+	"github.com/flyo-import/flyo-import/internal/feed"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/report"
 )
@@ -25,7 +24,8 @@ func initCommand() *cli.Command {
 	return &cli.Command{
 		Name: "init", ArgsUsage: "SOURCE",
 		Usage: "write a commented starter config for a source",
-		Description: `It reads a sample of the rows and no files. Credentials are written as ${NAME}.
+		Description: `It finds the format, the rows and the paging, with at most 20 extra requests to the
+source's URL. It reads a sample of the rows and no files. Credentials are written as ${NAME}.
 
 Examples:
    flyo-import init https://api.example.com/events
@@ -41,39 +41,50 @@ func runInit(c *cli.Context) error {
 	file, location := c.String("config"), strings.TrimSpace(c.Args().First())
 	if location == "" {
 		return usage(errors.New("name a source: flyo-import init URL"))
-	} else if _, err := os.Lstat(file); err == nil && !c.Bool("force") {
+	}
+	if _, err := os.Lstat(file); err == nil && !c.Bool("force") {
 		return usage(fmt.Errorf("%s exists; --force replaces it, and -c names another file", file))
 	}
-	f := &feed{c: c, config: &config.Config{}}
-	var err error
-	f.options, err = readOptions(c, f.config)
-	if err = cmp.Or(err, usage(checkPlace(file))); err != nil {
+	f, err := newFeed(c, &config.Config{})
+	if err != nil {
 		return err
 	}
-	detector := &formats.Detector{}
-	if err := f.findPlainSource(detector, 0); err != nil {
-		return err
-	}
-	source, options := f.source, f.options
-	stop := showProgress(c, &options)
-	inference, findings, err := importer.Infer(c.Context, source, options)
-	if stop(); err != nil {
-		return err
-	}
-	if inference == nil {
-		out, _ := readOutput(c)
-		return cmp.Or(out.write(findings, nil), error(exit(exitFindings)))
+	_, sourceErr := f.Location()
+	if err := cmp.Or(checkPlace(file), sourceErr); err != nil {
+		return usage(err)
 	}
 
-	starter := config.Starter{Name: feedName(file, location), Location: relativeTo(file, location), Header: source.Describe().Header, Shape: detector.Shape, Inference: inference}
-	text, variables := starter.Write()
-	if err := writeFile(file, func(w io.Writer) error { _, err := w.Write(text); return err }); err != nil || c.Bool("quiet") {
+	listener, stop := showProgress(c)
+	survey, err := f.WithProgress(listener).Survey(c.Context)
+	stop()
+	if err != nil {
 		return err
 	}
-	_, err = io.WriteString(c.App.Writer, report.Started(options.Lang, report.Start{
-		File: file, Next: nextCommand(file, starter), Variables: variables, Bridged: detector.Shape != config.Shape{}, Inference: inference, ID: starter.ID(), Findings: findings.Findings,
+	if survey.Inference == nil {
+		out, _ := readOutput(c) // init has no flag that could make this fail
+		return cmp.Or(out.write(survey.Report, nil), error(exit(exitFindings)))
+	}
+	return writeStarter(c, file, location, survey)
+}
+
+func writeStarter(c *cli.Context, file, location string, survey feed.Survey) error {
+	starter := config.Starter{
+		Name: feedName(file, location), Location: cmp.Or(survey.URL, relativeTo(file, location)), Header: survey.Header,
+		Shape: survey.Shape, Inference: survey.Inference,
+		OtherRows: survey.OtherRows, Unfollowed: survey.Unfollowed, ContentType: survey.ContentType,
+	}
+	text, variables := starter.Write()
+	err := writeFile(file, func(w io.Writer) error {
+		_, err := w.Write(text)
+		return err
+	})
+	if err != nil || c.Bool("quiet") {
+		return err
+	}
+	return say(c, "%s", report.Started(survey.Report.Lang, report.Start{
+		File: file, Next: nextCommand(file, starter), Variables: variables, Inference: survey.Inference, ID: starter.ID(),
+		Bridged: survey.IsBridged(), Paging: survey.Shape.Paging, Unfollowed: survey.Unfollowed != "", Findings: survey.Report.Findings,
 	}))
-	return err
 }
 
 func nextCommand(file string, starter config.Starter) string {
@@ -107,9 +118,9 @@ func feedName(file, location string) string {
 
 // relativeTo spells a sample's path as the config will read it.
 func relativeTo(file, location string) string {
-	if location == "-" {
+	if location == feed.Stdin {
 		return ""
-	} else if isURL(location) || filepath.IsAbs(location) {
+	} else if feed.IsURL(location) || filepath.IsAbs(location) {
 		return location
 	}
 	folder, _ := filepath.Abs(filepath.Dir(file))

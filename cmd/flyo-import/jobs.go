@@ -12,6 +12,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/urfave/cli/v2"
 
+	"github.com/flyo-import/flyo-import/internal/host"
+
 	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/jobs"
@@ -49,7 +51,7 @@ func withQueue(c *cli.Context, writes bool, use func(*jobs.Queue) error) error {
 	if err != nil {
 		return err
 	}
-	s, err := store.OpenReadOnly(c.Context, t.store)
+	s, err := store.OpenReadOnly(c.Context, t.Store)
 	if err != nil {
 		return err
 	}
@@ -61,7 +63,7 @@ func withQueue(c *cli.Context, writes bool, use func(*jobs.Queue) error) error {
 	}
 	working := s
 	if writes {
-		if working, err = store.Open(c.Context, t.store); err != nil {
+		if working, err = store.Open(c.Context, t.Store); err != nil {
 			return err
 		}
 		defer func() { _ = working.Close() }()
@@ -71,7 +73,7 @@ func withQueue(c *cli.Context, writes bool, use func(*jobs.Queue) error) error {
 		return err
 	}
 	defer engine.Close()
-	return use(engine.Queue(t.feed, nil))
+	return use(engine.Queue(t.Feed, nil))
 }
 
 func withJob(c *cli.Context, writes bool, use func(q *jobs.Queue, id int64) error) error {
@@ -199,19 +201,20 @@ func howToRunJobs(c *cli.Context) string {
 }
 
 func runJobs(c *cli.Context) error {
-	h := newHost(c)
-	defer h.close()
-	f, err := newFeed(c, cmp.Or(c.String("config"), config.DefaultFile))
-	if err == nil {
-		err = h.add(f, true)
-	}
-	if err == nil {
-		err = h.open(c.Context)
-	}
+	f, err := loadFeed(c, cmp.Or(c.String("config"), config.DefaultFile))
 	if err != nil {
 		return err
 	}
-	failed, err := f.queue.Drain(c.Context)
+	h := host.New(newLogger(c), nil)
+	defer h.Close()
+	hosted, err := h.Add(f, true)
+	if err != nil {
+		return usage(err)
+	}
+	if err := h.Open(c.Context); err != nil {
+		return err
+	}
+	failed, err := hosted.Queue.Drain(c.Context)
 	switch {
 	case err != nil:
 		return err
@@ -220,7 +223,7 @@ func runJobs(c *cli.Context) error {
 	case c.Bool("quiet"):
 		return nil
 	}
-	if left, err := f.queue.List(c.Context); err == nil && slices.ContainsFunc(left, func(job jobs.Job) bool { return job.State == jobs.Pending }) {
+	if left, err := hosted.Queue.List(c.Context); err == nil && slices.ContainsFunc(left, func(job jobs.Job) bool { return job.State == jobs.Pending }) {
 		return say(c, "No job failed. What is still pending is work for flyo-import serve.\n")
 	}
 	return say(c, "Nothing is pending, and no job failed.\n")

@@ -22,11 +22,11 @@ Examples:
 			[]cli.Flag{configFlag(), switchFlag("twice", "read the source twice, to find ids and values that do not stay")},
 			outputFlags(), checkFlags(), windowFlags(), requestFlags()),
 		Action: func(c *cli.Context) error {
-			f, err := feedWithSource(c)
+			f, err := loadFeed(c, c.String("config"))
 			if err != nil {
 				return err
 			}
-			return f.check(func() (*importer.Report, error) { return importer.Lint(c.Context, f.source, f.options) })
+			return checkFeed(c, f, func(p listener) (*importer.Report, error) { return f.WithProgress(p).Lint(c.Context) })
 		},
 	}
 }

@@ -4,82 +4,32 @@ import (
 	"cmp"
 	"crypto/x509"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"regexp"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/config"
-	"github.com/flyo-import/flyo-import/internal/store"
 	"github.com/flyo-import/flyo-import/validate"
 )
 
-// loadConfig reads the default file, if there is one, when no path is given.
-func loadConfig(path string) (*config.Config, error) {
-	cfg, err := config.Load(cmp.Or(path, config.DefaultFile))
-	if errors.Is(err, fs.ErrNotExist) && path == "" {
-		return &config.Config{}, nil
-	}
-	return cfg, usage(err)
-}
-
-// A target is a feed in a store.
-type target struct{ store, feed string }
-
-var otherDatabase = regexp.MustCompile(`://|(^|/)postgres(ql)?:|(^|[ /])(host|dbname|user|password)=`)
-
-func findTarget(c *cli.Context, cfg *config.Config) (target, error) {
-	name, err := cfg.Name.Get()
-	location := c.String("store")
-	if location == "" && err == nil {
-		location, err = cfg.Store.Get()
-	}
-	switch {
-	case err != nil:
-	case !store.IsPostgres(location) && otherDatabase.MatchString(location): // it may hold a password
-		err = errors.New("the store is the path of a SQLite file, or a URL such as postgres://user@host/database")
-	case location != "" && name == "" && cfg.Path == "":
-		err = errors.New("there is no config to say which feed of this store is meant; name one with -c")
-	case location != "" && name == "":
-		// Two folders with a flyo.yaml each would otherwise share, and prune, one feed.
-		err = fmt.Errorf("%s needs a name: when the store is chosen, the name tells its feed from the others there", cfg.Path)
-	}
-	return target{cmp.Or(location, cfg.DefaultStore()), cmp.Or(name, config.DefaultName(cfg.Path))}, usage(err)
-}
-
-func configuredTarget(c *cli.Context) (target, error) {
-	cfg, err := loadConfig(c.String("config"))
-	if err != nil {
-		return target{}, err
-	}
-	return findTarget(c, cfg)
-}
-
-// readOptions gathers all that the flags and the config say about a run, but for its source.
-func readOptions(c *cli.Context, cfg *config.Config) (importer.Options, error) {
+// readOptions returns what the flags say about a run. A flag that the command lacks keeps its default.
+func readOptions(c *cli.Context) (importer.Options, error) {
 	o := importer.DefaultOptions()
-	name, nameErr := cfg.Name.Get()
-	mapping, mappingErr := cfg.Mapping.Get()
-	rules, rulesErr := cfg.Rules.Get()
-	files, filesErr := cfg.Files.Get()
-	if err := cmp.Or(nameErr, mappingErr, rulesErr, filesErr); err != nil {
-		return o, usage(err)
-	}
-	for _, credential := range files {
-		o.Credentials = append(o.Credentials, importer.Credential(credential))
-	}
-	o.Feed, o.Mapping, o.Severities, o.Secrets = cmp.Or(name, config.DefaultName(cfg.Path)), mapping, rules, cfg.Secrets
-
-	o.Lang, o.Files = cmp.Or(validate.Lang(c.String("lang")), o.Lang), cmp.Or(importer.FileCheck(c.String("files")), o.Files)
-	if o.FailOn = cmp.Or(validate.Severity(c.String("fail-on")), o.FailOn); o.FailOn == "never" {
+	o.Lang = cmp.Or(validate.Lang(c.String("lang")), o.Lang)
+	o.Files = cmp.Or(importer.FileCheck(c.String("files")), o.Files)
+	o.FailOn = cmp.Or(validate.Severity(c.String("fail-on")), o.FailOn)
+	if o.FailOn == "never" {
 		o.FailOn = validate.Off
 	}
-	o.Twice, o.AllOrNothing, o.Prune, o.AllowPrivate = c.Bool("twice"), c.Bool("all-or-nothing"), c.Bool("prune"), c.Bool("allow-private")
+	o.Twice = c.Bool("twice")
+	o.AllOrNothing = c.Bool("all-or-nothing")
+	o.Prune = c.Bool("prune")
+	o.AllowPrivate = c.Bool("allow-private")
+	o.Secrets = []string{c.String("token")}
+
 	flags := flagReader{Context: c}
 	if c.String("examples") == "all" {
 		o.Examples = -1

@@ -17,14 +17,15 @@ import (
 const progressDelay = 400 * time.Millisecond
 
 // showProgress keeps one line on a terminal's stderr up to date, until stop clears it.
-func showProgress(c *cli.Context, options *importer.Options) (stop func()) {
+func showProgress(c *cli.Context) (listener progress, stop func()) {
 	if c.Bool("quiet") || c.Bool("verbose") || !isTerminal(c.App.ErrWriter) {
-		return func() {}
+		return nil, func() {}
 	}
 	var latest atomic.Pointer[importer.Progress]
 	latest.Store(&importer.Progress{})
-	options.Progress = func(p importer.Progress) { latest.Store(&p) }
-	lang, done, cleared := options.Lang, make(chan struct{}), make(chan struct{})
+	listener = func(p importer.Progress) { latest.Store(&p) }
+	lang := validate.Lang(c.String("lang"))
+	done, cleared := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(cleared)
 		select {
@@ -44,7 +45,10 @@ func showProgress(c *cli.Context, options *importer.Options) (stop func()) {
 			}
 		}
 	}()
-	return func() { close(done); <-cleared }
+	return listener, func() {
+		close(done)
+		<-cleared
+	}
 }
 
 func describeProgress(p importer.Progress, lang validate.Lang) string {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -62,24 +61,10 @@ func listRuns(runs []store.Run) []byte {
 }
 
 func describeRun(run store.Run) string {
-	d := run.Diff
-	if d == nil {
+	if run.Diff == nil {
 		return run.Error
 	}
-	parts := []string{fmt.Sprintf("%d insert, %d update, %d unchanged, %d invalid", d.Insert, d.Update, d.Unchanged, run.Rows.Invalid)}
-	if !d.Applied {
-		parts[0] = "nothing stored"
-	}
-	if d.Pruned > 0 {
-		parts = append(parts, fmt.Sprintf("%d pruned", d.Pruned))
-	}
-	if !run.Source.Complete {
-		parts = append(parts, "incomplete read")
-	}
-	if details := report.Details(*run.Source); details != "" {
-		parts = append(parts, details)
-	}
-	return strings.Join(parts, ", ")
+	return report.Outcome(*run.Source, *run.Rows, *run.Diff)
 }
 
 func showRun(c *cli.Context, feed *store.Feed, runs []store.Run) error {

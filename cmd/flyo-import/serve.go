@@ -12,6 +12,8 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/flyo-import/flyo-import/internal/host"
+
 	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/server"
@@ -44,9 +46,10 @@ func runServe(c *cli.Context) error {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(150) // a server's heap is small between requests, and each batch would start several collections
 	}
-	h := newHost(c)
-	defer h.close()
-	h.server = &server.Server{Feeds: map[string]*server.Feed{}, Token: c.String("token"), PublicURL: c.String("public-url"), Log: h.log}
+	log := newLogger(c)
+	web := &server.Server{Feeds: map[string]*server.Feed{}, Token: c.String("token"), PublicURL: c.String("public-url"), Log: log}
+	h := host.New(log, web)
+	defer h.Close()
 	names, err := addFeeds(c, h)
 	if err != nil {
 		return err
@@ -56,27 +59,24 @@ func runServe(c *cli.Context) error {
 		return err
 	}
 	defer func() { _ = listener.Close() }()
-	if err := h.open(c.Context); err != nil {
+	if err := h.Open(c.Context); err != nil {
 		return err
 	}
 
-	h.log.Info("listening", "url", "http://"+listener.Addr().String(), "feeds", names)
+	log.Info("listening", "url", "http://"+listener.Addr().String(), "feeds", names)
 	all, ctx := errgroup.WithContext(c.Context)
-	all.Go(func() error { return h.server.Serve(ctx, listener) })
-	for _, engine := range h.engines {
-		h.services = append(h.services, engine.Serve)
-	}
-	for _, service := range h.services {
+	all.Go(func() error { return web.Serve(ctx, listener) })
+	for _, service := range h.Services() {
 		all.Go(func() error { service(ctx); return nil })
 	}
 	if err := all.Wait(); c.Err() == nil {
 		return err
 	}
-	h.log.Info("stopped")
+	log.Info("stopped")
 	return nil
 }
 
-func addFeeds(c *cli.Context, h *host) (names []string, err error) {
+func addFeeds(c *cli.Context, h *host.Host) (names []string, err error) {
 	paths := c.StringSlice("config")
 	if len(paths) == 0 {
 		paths = []string{config.DefaultFile}
@@ -84,27 +84,28 @@ func addFeeds(c *cli.Context, h *host) (names []string, err error) {
 		return nil, usage(errors.New("-H would go to the source of every feed; put it under source.headers in its config"))
 	}
 	for _, path := range paths {
-		f, err := newFeed(c, path)
+		f, err := loadFeed(c, path)
 		if err != nil {
 			return nil, err
-		} else if i := slices.Index(names, f.options.Feed); i >= 0 {
-			return nil, usage(fmt.Errorf("%s and %s both name their feed %q", paths[i], path, f.options.Feed))
 		}
-		f.options.Secrets = append(f.options.Secrets, c.String("token"))
-		if err := h.add(f, true); err != nil {
-			return nil, err
+		if i := slices.Index(names, f.Name()); i >= 0 {
+			return nil, usage(fmt.Errorf("%s and %s both name their feed %q", paths[i], path, f.Name()))
 		}
-		names = append(names, f.options.Feed)
+		if _, err := h.Add(f, true); err != nil {
+			return nil, usage(err)
+		}
+		names = append(names, f.Name())
 	}
 	return names, nil
 }
 
 func checkAddresses(c *cli.Context) error {
-	host, _, err := net.SplitHostPort(c.String("listen"))
+	name, _, err := net.SplitHostPort(c.String("listen"))
 	if err != nil {
 		return fmt.Errorf("--listen takes HOST:PORT, as in 127.0.0.1:8080, not %q", c.String("listen"))
 	}
-	if addr, _ := netip.ParseAddr(host); !addr.IsLoopback() && host != "localhost" && c.String("token") == "" {
+	addr, _ := netip.ParseAddr(name)
+	if isLocal := addr.IsLoopback() || name == "localhost"; !isLocal && c.String("token") == "" {
 		return fmt.Errorf("anyone could read the feeds on %s; set FLYO_TOKEN or --token, or listen on 127.0.0.1", c.String("listen"))
 	}
 	if public := c.String("public-url"); public != "" {

@@ -25,11 +25,12 @@ type Place struct {
 
 // A Collector groups problems into findings. It is for one goroutine.
 type Collector struct {
-	settings validate.Settings
-	redact   func(string) string
-	groups   map[*validate.Rule][]*group
-	checked  map[validate.Clause]bool
-	failed   map[validate.Clause]bool
+	settings  validate.Settings
+	redact    func(string) string
+	groups    map[*validate.Rule][]*group
+	checked   map[validate.Clause]bool
+	failed    map[validate.Clause]bool
+	unchecked map[validate.Clause]bool // in part, for trouble on our side
 }
 
 type group struct {
@@ -55,6 +56,7 @@ func NewCollector(settings validate.Settings, redact func(string) string) (*Coll
 	return &Collector{
 		settings: settings, redact: redact,
 		groups: map[*validate.Rule][]*group{}, checked: map[validate.Clause]bool{}, failed: map[validate.Clause]bool{},
+		unchecked: map[validate.Clause]bool{},
 	}, nil
 }
 
@@ -67,7 +69,12 @@ func (c *Collector) Severity(rule *validate.Rule) validate.Severity {
 func (c *Collector) Add(p *validate.Problem, at *Place) bool {
 	g := c.group(p.Rule, at)
 	// Lowering a rule lets the row in here, and changes nothing about the contract.
-	if clause := cmp.Or(p.Rule.Clause, at.Clause); clause != g.failed && (g.Severity == validate.Error || p.Rule.Severity == validate.Error) {
+	clause := cmp.Or(p.Rule.Clause, at.Clause)
+	breachesClause := g.Severity == validate.Error || p.Rule.Severity == validate.Error
+	switch {
+	case p.Ours:
+		c.unchecked[clause] = true
+	case breachesClause && clause != g.failed:
 		g.failed = clause
 		c.failed[clause] = c.failed[clause] || g.Severity != validate.Off
 	}
@@ -145,6 +152,7 @@ func (c *Collector) headline(g *group, p *validate.Problem, at *Place) {
 		g.Message += validate.Text{EN: " (line {1})", DE: " (Zeile {1})"}.With(strconv.Itoa(at.Line)).In(lang)
 	}
 	g.Hint = c.redact(cmp.Or(p.Fix, &p.Rule.Fix).In(lang))
+	g.OperatorHint = c.redact(cmp.Or(p.OperatorFix, &p.Rule.OperatorFix).In(lang))
 	if first.Send != "" && first.Value != nil {
 		g.Hint += validate.Text{EN: ": {2}, not {1}", DE: ": {2} statt {1}"}.With(string(first.Value), string(jsonx.Quote(first.Send))).In(lang)
 	}
@@ -191,15 +199,20 @@ func (c *Collector) Findings() []validate.Finding {
 	return findings
 }
 
+var clauses = []validate.Clause{
+	validate.ClauseContentType, validate.ClauseArray, validate.ClauseSourceID, validate.ClausePagination,
+	validate.ClauseFiles, validate.ClauseDates, validate.ClauseDatetimes,
+}
+
 // Contract returns the verdict on every clause.
 func (c *Collector) Contract() []validate.Verdict {
 	var verdicts []validate.Verdict
-	for _, clause := range []validate.Clause{validate.ClauseContentType, validate.ClauseArray, validate.ClauseSourceID, validate.ClausePagination, validate.ClauseFiles, validate.ClauseDates, validate.ClauseDatetimes} {
+	for _, clause := range clauses {
 		status := validate.NotChecked
 		// A breach of a rule that is off is no failure, and no pass either.
 		if failed, breached := c.failed[clause]; failed {
 			status = validate.Fail
-		} else if c.checked[clause] && !breached {
+		} else if c.checked[clause] && !breached && !c.unchecked[clause] {
 			status = validate.Pass
 		}
 		verdicts = append(verdicts, validate.Verdict{Clause: clause, Status: status})

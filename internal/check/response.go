@@ -12,6 +12,7 @@ import (
 	"github.com/gabriel-vasile/mimetype"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/flyo-import/flyo-import/internal/envelope"
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/validate"
 )
@@ -24,8 +25,14 @@ func ContentType(header string, body []byte) (validate.Problem, bool) {
 		return validate.Problem{}, false
 	case name == "":
 		return contentType.Because(validate.Text{EN: "the response has no Content-Type", DE: "die Antwort hat keinen Content-Type"}), true
-	case mimetype.Detect(body).Is("text/html"):
+	case foreignFormat(body) != nil:
+		detail := join(validate.Text{EN: "got {1},", DE: "erhalten: {1},"}.With(name), *foreignFormat(body))
+		return validate.Problem{Rule: contentType, Detail: detail}.FixedBy(fixForeign), true
+	case mimetype.Detect(body).Is("text/html") && textBeforeJSON(body) == "":
 		return contentType.Because(validate.Text{EN: "got {1}, an HTML page", DE: "erhalten: {1}, eine HTML-Seite"}, name).FixedBy(fixHTML), true
+	}
+	if mayBeJSON := len(body) == 0 || startsAsJSON(body) || textBeforeJSON(body) != ""; !mayBeJSON {
+		return contentType.Because(validate.Text{EN: "got {1}", DE: "erhalten: {1}"}, name).FixedBy(fixForeign), true
 	}
 	return contentType.Because(validate.Text{EN: "got {1}", DE: "erhalten: {1}"}, name), true
 }
@@ -34,11 +41,6 @@ func ContentType(header string, body []byte) (validate.Problem, bool) {
 func BOM(body []byte) ([]byte, validate.Problem, bool) {
 	rest, found := bytes.CutPrefix(body, []byte("\xef\xbb\xbf"))
 	return rest, bom.Because(validate.Text{EN: "the first bytes are EF BB BF", DE: "die ersten Bytes sind EF BB BF"}), found
-}
-
-var fixHTML = validate.Text{
-	EN: "use the URL of the API itself, and have it answer with JSON, not with a login or error page",
-	DE: "die URL der API selbst verwenden und mit JSON antworten, nicht mit einer Anmelde- oder Fehlerseite",
 }
 
 // Diagnose says what is wrong with a body that is not a JSON array of objects,
@@ -86,11 +88,23 @@ func kindName(kind jsontext.Kind) validate.Text {
 	}
 }
 
+var (
+	rowsAreWrapped = validate.Text{EN: `an object, with the rows wrapped in "{1}"`, DE: `ein Objekt, mit den Zeilen in "{1}"`}
+	fixUnwrap      = validate.Text{
+		EN: `send the rows in "{1}" as the whole body, in one array`,
+		DE: `die Zeilen in "{1}" als ganzen Body senden, in einem Array`,
+	}
+	setRows = validate.Text{
+		EN: `set source.rows to "{1}" and point Flyo at flyo-import serve; flyo-import init writes that config`,
+		DE: `source.rows auf "{1}" setzen und Flyo auf flyo-import serve richten; flyo-import init schreibt diese Konfiguration`,
+	}
+	setFormat = validate.Text{EN: "set source.format to {1}", DE: "source.format auf {1} setzen"}
+)
+
 func unwrapped(body []byte, top jsontext.Kind) validate.Problem {
-	if path, found := jsonx.FindRows(body); found {
-		return notArray.Because(validate.Text{EN: `an object, with the rows wrapped in "{1}"`, DE: `ein Objekt, mit den Zeilen in "{1}"`}, path).
-			FixedBy(validate.Text{EN: `send the array in "{1}" as the whole body; or set source.rows to "{1}" and point Flyo at flyo-import serve`,
-				DE: `das Array in "{1}" als ganzen Body senden; oder source.rows auf "{1}" setzen und Flyo auf flyo-import serve richten`}, path)
+	if found := envelope.FindRows(body); len(found) > 0 && found[0].Path != envelope.Body {
+		path := found[0].Path
+		return notArray.Because(rowsAreWrapped, path).FixedBy(fixUnwrap, path).ForOperator(setRows, path)
 	}
 	return validate.Problem{Rule: notArray, Detail: join(validate.Text{EN: "the body is", DE: "der Body ist"}, kindName(top))}
 }
@@ -101,8 +115,8 @@ func trailing(body []byte, offset int) validate.Problem {
 	}
 	if jsontext.Value(body).Kind() == '{' && body[offset] == '{' {
 		return at(invalidJSON.Because(validate.Text{EN: "JSON Lines: a second object starts", DE: "JSON Lines: ein zweites Objekt beginnt"}), body, offset).
-			FixedBy(validate.Text{EN: "put commas between the objects and [ ] around them; or set source.format to jsonl",
-				DE: "Kommas zwischen die Objekte und [ ] darum setzen; oder source.format auf jsonl setzen"})
+			FixedBy(validate.Text{EN: "put commas between the objects and [ ] around them", DE: "Kommas zwischen die Objekte und [ ] darum setzen"}).
+			ForOperator(setFormat, "jsonl")
 	}
 	return at(invalidJSON.Because(validate.Text{EN: "more text follows the end of the JSON", DE: "nach dem Ende des JSON folgt weiterer Text"}), body, offset)
 }
@@ -140,29 +154,6 @@ func syntax(body []byte, err error) validate.Problem {
 		p = invalidJSON.Because(validate.Text{EN: "unexpected {1}", DE: "unerwartetes {1}"}, strconv.QuoteRune(r))
 	}
 	return at(p, body, offset)
-}
-
-// otherFormat recognizes a body that was never meant to be UTF-8 JSON.
-func otherFormat(body []byte) (validate.Problem, bool) {
-	text := jsonx.TrimLeft(body)
-	if len(text) == 0 {
-		return invalidJSON.Because(validate.Text{EN: "the body is empty", DE: "der Body ist leer"}), true
-	}
-	switch kind := mimetype.Detect(body); {
-	case kind.Is("application/gzip"):
-		return invalidJSON.Because(validate.Text{EN: "gzip data without a Content-Encoding header", DE: "gzip-Daten ohne den Header Content-Encoding"}).
-			FixedBy(validate.Text{EN: "send the header Content-Encoding: gzip, or do not compress", DE: "den Header Content-Encoding: gzip senden oder nicht komprimieren"}), true
-	case strings.Contains(kind.String(), "utf-16"), bytes.HasPrefix(body, []byte("[\x00")), bytes.HasPrefix(body, []byte("\x00[")):
-		return invalidJSON.Because(validate.Text{EN: "the text is UTF-16, not UTF-8", DE: "der Text ist UTF-16, nicht UTF-8"}).FixedBy(fixUTF8), true
-	case kind.Is("text/xml"), bytes.HasPrefix(text, []byte("<?xml")):
-		return invalidJSON.Because(validate.Text{EN: "an XML document", DE: "ein XML-Dokument"}), true
-	case text[0] == '<':
-		return invalidJSON.Because(validate.Text{EN: "an HTML page", DE: "eine HTML-Seite"}).FixedBy(fixHTML), true
-	case text[0] != '[' && text[0] != '{' && (kind.Is("text/csv") || kind.Is("text/tab-separated-values")):
-		return invalidJSON.Because(validate.Text{EN: "a CSV table", DE: "eine CSV-Tabelle"}).
-			FixedBy(validate.Text{EN: "send one JSON array; or set source.format to csv", DE: "ein einziges JSON-Array senden; oder source.format auf csv setzen"}), true
-	}
-	return validate.Problem{}, false
 }
 
 // at adds the line and column of an offset, counted from 1 in characters.

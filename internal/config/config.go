@@ -28,6 +28,8 @@ type Config struct {
 	Store    Section[string]
 	URL      Section[URL]
 	Header   Section[http.Header]
+	Auth     Section[*httpx.OAuth2] // nil if there is none
+	Request  Section[Request]
 	Mapping  Section[mapping.Mapping] // without fields if the file has only a timezone
 	Rules    Section[map[string]validate.Severity]
 	Shape    Section[Shape]
@@ -101,7 +103,7 @@ func (c *Config) parse(text string) error {
 	if !source.empty() && source.kind == scalarNode {
 		r.fail(source, "expected keys; write the URL as source: {url: …}")
 	}
-	r.keys(source, "url", "headers", "format", "rows", "next", "max_pages", "delimiter", "skip_rows", "report")
+	r.keys(source, sourceKeys()...)
 
 	c.Name = section(c, r, func() string { return r.text(root.get("name")) })
 	c.Store = section(c, r, func() string { return c.beside(r.secret(root.get("store"))) })
@@ -111,6 +113,8 @@ func (c *Config) parse(text string) error {
 		return url
 	})
 	c.Header = section(c, r, func() http.Header { return r.header(source.get("headers")) })
+	c.Auth = section(c, r, func() *httpx.OAuth2 { return r.auth(source) })
+	c.Request = section(c, r, func() Request { return r.request(source) })
 	c.Mapping = section(c, r, func() mapping.Mapping { return r.mapping(root) })
 	c.Rules = section(c, r, func() map[string]validate.Severity { return r.rules(root.get("rules")) })
 	c.Shape = section(c, r, func() Shape { return r.shape(source) })

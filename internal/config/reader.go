@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -63,46 +61,6 @@ func (r *reader) keys(n *node, valid ...string) {
 	}
 }
 
-var variable = regexp.MustCompile(`\$?\$\{([A-Za-z_][A-Za-z0-9_]*)\}`)
-
-// expand fills in ${NAME}. $${NAME} stays, less one $.
-func (r *reader) expand(n *node, show func(value string) string) string {
-	if n.empty() {
-		return ""
-	} else if n.kind != scalarNode {
-		r.fail(n, "expected a single value")
-		return ""
-	}
-	var out strings.Builder
-	end := 0
-	for _, at := range variable.FindAllStringSubmatchIndex(n.text, -1) {
-		out.WriteString(n.text[end:at[0]])
-		if end = at[1]; n.text[at[0]+1] == '$' {
-			out.WriteString(n.text[at[0]+1 : end])
-			continue
-		}
-		name := n.text[at[2]:at[3]]
-		value, set := os.LookupEnv(name)
-		if !set && r.unset == nil {
-			r.unset = &lineError{n.line, fmt.Sprintf("%s: the environment variable %s is not set", n.path, name)}
-		}
-		out.WriteString(show(fitURL(out.String(), value, n.text[end:])))
-	}
-	return out.String() + n.text[end:]
-}
-
-// fitURL keeps a variable that is a URL's query value or password from ending that part early.
-func fitURL(before, value, after string) string {
-	switch {
-	case !strings.Contains(before, "://"):
-	case strings.Contains(before, "?") && strings.HasSuffix(before, "="):
-		return strings.NewReplacer("&", "%26", "#", "%23").Replace(value)
-	case strings.HasPrefix(after, "@") && strings.Count(before, "/") == 2:
-		return strings.NewReplacer("/", "%2F", "?", "%3F", "#", "%23", "@", "%40").Replace(value)
-	}
-	return value
-}
-
 func (r *reader) text(n *node) string { return r.expand(n, func(value string) string { return value }) }
 
 // secret is text whose variables are kept out of all output.
@@ -138,6 +96,14 @@ func (r *reader) list(n *node) []string {
 		texts = append(texts, r.text(item))
 	}
 	return texts
+}
+
+// optionalList is list for a key that may be [].
+func (r *reader) optionalList(n *node) []string {
+	if !n.empty() && n.kind == listNode && len(n.items) == 0 {
+		return nil
+	}
+	return r.list(n)
 }
 
 func (r *reader) flag(n *node) bool {

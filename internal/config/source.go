@@ -2,100 +2,96 @@ package config
 
 import (
 	"fmt"
+	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
+
+	"github.com/flyo-import/flyo-import/internal/formats"
+	"github.com/flyo-import/flyo-import/internal/paging"
 )
 
-// A Shape is how a source outside the contract is read. The zero value is the contract's.
+// sourceKeys returns the keys of source.
+func sourceKeys() []string {
+	keys := []string{"url", "headers", "method", "body", "auth", "rate", "format", "paging", "max_pages", "report"}
+	return append(keys, formatKeys()...)
+}
+
+// formatKeys returns the keys of source that only some formats have.
+func formatKeys() (keys []string) {
+	for _, kind := range formats.Kinds() {
+		for _, key := range kind.Keys {
+			if !slices.Contains(keys, key) {
+				keys = append(keys, key)
+			}
+		}
+	}
+	return keys
+}
+
+// A Shape is how the responses of a source are read. The zero value is the contract's.
 type Shape struct {
-	Format     string // csv or jsonl; empty for JSON
-	Rows, Next string // paths in a JSON body
-	MaxPages   int
-	Delimiter  rune
-	SkipRows   int
+	Format   formats.Settings
+	Paging   paging.Settings
+	MaxPages int
 }
 
 func (r *reader) shape(source *node) Shape {
-	formats := []string{"json", "jsonl", "csv"}
+	return Shape{Format: r.format(source), Paging: r.paging(source), MaxPages: r.number(source.get("max_pages"), 0, 1, 1_000_000)}
+}
+
+func (r *reader) format(source *node) formats.Settings {
+	settings := formats.Settings{
+		Name:      r.formatName(source),
+		Rows:      r.text(source.get("rows")),
+		Delimiter: r.delimiter(source.get("delimiter")),
+		SkipRows:  r.number(source.get("skip_rows"), 0, 0, 1_000_000),
+		Encoding:  r.text(source.get("encoding")),
+	}
+	if settings.Encoding != "" {
+		r.check(source.get("encoding"), formats.CheckEncoding(settings.Encoding))
+	}
+	for _, key := range formatKeys() {
+		if n := source.get(key); !n.empty() && !slices.Contains(settings.Kind().Keys, key) {
+			r.fail(n, "it is for format: "+strings.Join(formatsWith(key), " or "))
+		}
+	}
+	return settings
+}
+
+// formatName is empty for JSON.
+func (r *reader) formatName(source *node) string {
+	names := []string{formats.JSON} // the first is the default
 	if !source.get("report").empty() {
-		formats = []string{"csv", "jsonl", "json"}
+		names = []string{formats.CSV}
 	}
-	s := Shape{
-		Format: r.oneOf(source.get("format"), formats...), Rows: r.text(source.get("rows")), Next: r.text(source.get("next")),
-		MaxPages: r.number(source.get("max_pages"), 0, 1, 1_000_000), SkipRows: r.number(source.get("skip_rows"), 0, 0, 1_000_000),
-	}
-	for _, only := range [][2]string{{"rows", "json"}, {"next", "json"}, {"delimiter", "csv"}, {"skip_rows", "csv"}} {
-		if n := source.get(only[0]); !n.empty() && s.Format != only[1] {
-			r.fail(n, "it is for format: "+only[1])
+	for _, kind := range formats.Kinds() {
+		if kind.Name != names[0] {
+			names = append(names, kind.Name)
 		}
 	}
-	if s.Format == "json" {
-		s.Format = ""
+	if name := r.oneOf(source.get("format"), names...); name != formats.JSON {
+		return name
 	}
-	if n := source.get("delimiter"); !n.empty() {
-		text := strings.NewReplacer("tab", "\t", `\t`, "\t").Replace(r.text(n))
-		if s.Delimiter, _ = utf8.DecodeRuneInString(text); utf8.RuneCountInString(text) != 1 || strings.ContainsAny(text, "\"\r\n\x00\uFFFD") {
-			r.fail(n, fmt.Sprintf(`expected one character such as ";", or tab, not %q`, text))
+	return ""
+}
+
+func formatsWith(key string) (names []string) {
+	for _, kind := range formats.Kinds() {
+		if slices.Contains(kind.Keys, key) {
+			names = append(names, kind.Name)
 		}
 	}
-	return s
+	return names
 }
 
-// A Report is a source that has to be ordered. Its paths are those of values in the service's answers.
-type Report struct {
-	Request, Status, Download  URL
-	Body                       []byte // JSON
-	IDPath, StatePath, URLPath string
-	Ready, Failed              []string
-	Every, Timeout             time.Duration
-	Length                     time.Duration  // of the window
-	EndsAt                     *time.Duration // since midnight UTC; nil for now
-}
-
-func (r *reader) report(source *node) *Report {
-	n := source.get("report")
+func (r *reader) delimiter(n *node) rune {
 	if n.empty() {
-		return nil
-	} else if !source.get("url").empty() {
-		r.fail(n, "a source has either a url or a report")
+		return 0
 	}
-	r.keys(n, "request", "status", "download", "window")
-	step := func(name string, keys ...string) (*node, URL) {
-		step := n.get(name)
-		if step.empty() {
-			r.fail(n, "it needs the step "+name)
-			return n, URL{}
-		}
-		r.keys(step, keys...)
-		remote := r.remote(step)
-		return step, URL{remote.URL, remote.Masked}
+	text := strings.NewReplacer("tab", "\t", `\t`, "\t").Replace(r.text(n))
+	if utf8.RuneCountInString(text) != 1 || strings.ContainsAny(text, "\"\r\n\x00\uFFFD") {
+		r.fail(n, fmt.Sprintf(`expected one character such as ";", or tab, not %q`, text))
 	}
-	report := &Report{Body: []byte("{}")}
-	var request, status, download *node
-	request, report.Request = step("request", "url", "body", "id")
-	status, report.Status = step("status", "url", "field", "ready", "failed", "every", "timeout")
-	download, report.Download = step("download", "url", "field")
-	report.IDPath, report.StatePath, report.URLPath = r.need(request, "id", r.text), r.need(status, "field", r.text), r.need(download, "field", r.text)
-	if body := request.get("body"); !body.empty() {
-		report.Body = r.json(body, r.secret)
-	}
-	if failed := status.get("failed"); !failed.empty() && (failed.kind != listNode || failed.items != nil) {
-		report.Failed = r.list(failed)
-	}
-	if report.Ready = r.list(status.get("ready")); report.Ready == nil {
-		r.fail(status, "it needs a value for ready")
-	}
-	report.Every, report.Timeout = r.duration(status.get("every"), 10*time.Second), r.duration(status.get("timeout"), 30*time.Minute)
-
-	window := n.get("window")
-	r.keys(window, "length", "ends_at")
-	report.Length = r.duration(window.get("length"), 24*time.Hour)
-	if at := window.get("ends_at"); !at.empty() {
-		clock, err := time.Parse("15:04", r.text(at))
-		if report.EndsAt = new(time.Duration(clock.Hour()*60+clock.Minute()) * time.Minute); err != nil {
-			r.fail(at, fmt.Sprintf(`expected a time of day in UTC such as "08:00", not %q`, r.text(at)))
-		}
-	}
-	return report
+	delimiter, _ := utf8.DecodeRuneInString(text)
+	return delimiter
 }

@@ -59,6 +59,10 @@ func (s *secrets) add(value string) {
 	if len(value) >= minSearchable && !slices.Contains(s.lasting, value) {
 		s.lasting = append(s.lasting, value)
 	}
+	// A server that quotes a query's value has decoded it.
+	if decoded, err := url.PathUnescape(value); err == nil && decoded != value {
+		s.add(decoded)
+	}
 }
 
 // Values returns what the redactor searches free text for.

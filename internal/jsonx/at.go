@@ -1,17 +1,65 @@
 package jsonx
 
 import (
+	"bytes"
+	"slices"
 	"strings"
 )
 
-// At returns the value at a dotted path, or nil.
+// LastElement is the step of a path that stands for an array's last element.
+const LastElement = "-1"
+
+// At returns the value at a dotted path, or nil. Of a repeated key, the last counts.
 func At(value []byte, path string) (found []byte) {
+	step, rest, deeper := cutStep(path)
+	wantsLast := step == LastElement && IsArray(value)
 	for name, member := range Members(value) {
-		if step := EscapeKey(name); step == path {
+		if name == step || wantsLast {
 			found = member
-		} else if rest, ok := strings.CutPrefix(path, step+"."); ok {
-			found = At(member, rest)
 		}
 	}
+	if deeper && found != nil {
+		return At(found, rest)
+	}
 	return found
+}
+
+// cutStep returns the first key of a path, without its escapes, and the path below it.
+func cutStep(path string) (key, rest string, deeper bool) {
+	var step strings.Builder
+	for i := 0; i < len(path); i++ {
+		isEscape := path[i] == '\\' && i+1 < len(path) && (path[i+1] == '.' || path[i+1] == '\\')
+		if isEscape {
+			i++
+		} else if path[i] == '.' {
+			return step.String(), path[i+1:], true
+		}
+		step.WriteByte(path[i])
+	}
+	return step.String(), "", false
+}
+
+// Set returns a copy of an object with a value at a dotted path. It adds the
+// objects that are missing on the way, and keeps the order of all other keys.
+func Set(object []byte, path string, value []byte) []byte {
+	step, rest, deeper := cutStep(path)
+	if !IsObject(object) {
+		object = []byte("{}")
+	}
+	if deeper {
+		value = Set(At(object, EscapeKey(step)), rest, value)
+	}
+	var members [][]byte
+	replaced := false
+	for name, member := range Members(object) {
+		if name == step {
+			member = value
+			replaced = true
+		}
+		members = append(members, slices.Concat(Quote(name), []byte(":"), member))
+	}
+	if !replaced {
+		members = append(members, slices.Concat(Quote(step), []byte(":"), value))
+	}
+	return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}"))
 }

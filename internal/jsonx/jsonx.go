@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"iter"
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -118,27 +117,8 @@ func EscapeKey(key string) string { return keyEscaper.Replace(key) }
 
 var keyEscaper = strings.NewReplacer(`\`, `\\`, `.`, `\.`)
 
-// FindRows returns the dotted path of the longest array of objects that an object wraps.
-func FindRows(value []byte) (path string, found bool) {
-	most := 0
-	var search func(object []byte, prefix string, levels int)
-	search = func(object []byte, prefix string, levels int) {
-		for name, member := range Members(object) {
-			if member[0] == '{' && levels > 1 {
-				search(member, prefix+EscapeKey(name)+".", levels-1)
-			}
-			if member[0] != '[' {
-				continue
-			}
-			first := TrimLeft(member[1:])[0]
-			usual := slices.Contains([]string{"data", "items", "results", "rows", "records"}, name)
-			if (first == '{' || first == ']' && usual) && len(member) > most {
-				path, most = prefix+EscapeKey(name), len(member)
-			}
-		}
-	}
-	if jsontext.Value(value).Kind() == '{' {
-		search(value, "", 3)
-	}
-	return path, most > 0
-}
+// IsObject reports whether any bytes start as a JSON object does.
+func IsObject(value []byte) bool { return bytes.HasPrefix(TrimLeft(value), []byte("{")) }
+
+// IsArray reports whether any bytes start as a JSON array does.
+func IsArray(value []byte) bool { return bytes.HasPrefix(TrimLeft(value), []byte("[")) }

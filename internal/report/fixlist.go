@@ -13,8 +13,8 @@ import (
 // It speaks of the provider's own keys. All of its text is printable, and none is escaped yet.
 type fixList struct {
 	Lang                         validate.Lang
-	OK                           bool
 	Title, Mark, Verdict, Footer string
+	MarkClass                    string
 	Notes                        []string
 	Contract, Inferred, Changes  section
 	Tallies                      []string
@@ -58,8 +58,9 @@ func (s section) trimmed() section {
 }
 
 func (v view) fixList() fixList {
+	v.forProvider = true
 	list := fixList{
-		Lang: cmp.Or(v.Lang, validate.English), OK: v.OK, Mark: v.mark(), Verdict: Printable(v.verdict()), Notes: v.notes(),
+		Lang: cmp.Or(v.Lang, validate.English), Mark: v.mark(), MarkClass: markClasses[v.mark()], Verdict: Printable(v.verdict()),
 		Title:         v.say("Feed check for Flyo", "Feed-Prüfung für Flyo"),
 		Contract:      section{Title: v.say("The contract", "Der Vertrag"), Columns: []string{v.say("Result", "Ergebnis"), v.say("Requirement", "Anforderung")}},
 		ProblemsTitle: v.say("What to fix", "Was zu beheben ist"),
@@ -68,12 +69,32 @@ func (v view) fixList() fixList {
 		Footer: v.say("Checked by flyo-import against Flyo's published contract. flyo-import is not affiliated with Flyo.",
 			"Von flyo-import anhand des veröffentlichten Vertrags von Flyo geprüft. flyo-import ist nicht mit Flyo verbunden."),
 	}
-	for _, c := range v.Contract {
-		list.Contract.Rows = append(list.Contract.Rows, []cell{{Text: v.status(c.Status), Class: string(c.Status)}, {Text: v.clause(c.Clause)}})
+	for _, c := range v.contractAsKnown() {
+		status := cell{Text: v.status(c.Status), Class: string(c.Status)}
+		list.Contract.Rows = append(list.Contract.Rows, []cell{status, {Text: v.clause(c.Clause)}})
 	}
+	list.addProblems(v)
+	withRows := v
+	if next, found := v.onceFixed(); found {
+		withRows = next
+		list.Notes = []string{Printable(next.onceFixedVerdict())}
+		list.addProblems(next)
+	}
+	list.Notes = append(list.Notes, withRows.notes()...)
+	list.addRows(withRows)
+	return list
+}
+
+var markClasses = map[string]string{markPassed: "pass", markFailed: "fail", markBridged: "update"}
+
+func (list *fixList) addProblems(v view) {
 	for _, f := range v.Findings {
 		list.Problems = append(list.Problems, v.problem(f))
 	}
+}
+
+// addRows adds the sections about the rows that were read.
+func (list *fixList) addRows(v view) {
 	if v.Mapping.Inferred {
 		list.Inferred = section{Title: v.say("Inferred types", "Abgeleitete Typen"), Columns: []string{v.say("Key", "Schlüssel"), v.say("Read as", "Gelesen als")}}
 		for _, f := range v.Mapping.Fields {
@@ -89,7 +110,6 @@ func (v view) fixList() fixList {
 	for _, row := range v.Preview {
 		list.Preview = append(list.Preview, v.preview(row))
 	}
-	return list
 }
 
 func (v view) problem(f validate.Finding) problem {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
+
+	"github.com/flyo-import/flyo-import/validate"
 )
 
 var (
@@ -17,12 +19,20 @@ func renderGitHub(out *bytes.Buffer, v view) error {
 	command := func(level, title string, lines ...string) {
 		fmt.Fprintf(out, "::%s title=%s::%s\n", level, githubProperty.Replace(title), githubData.Replace(strings.Join(lines, "\n")))
 	}
-	for _, f := range v.Findings {
-		if f.Known < f.Count {
-			command(string(f.Severity), title(f), append([]string{Printable(f.Message) + ", " + v.count(f)}, v.plain(f)...)...)
+	annotate := func(findings []validate.Finding, prefix string) {
+		for _, f := range findings {
+			if f.Known < f.Count {
+				head := Printable(f.Message) + ", " + v.count(f)
+				command(string(f.Severity), prefix+title(f), append([]string{head}, v.plain(f)...)...)
+			}
 		}
 	}
+	annotate(v.Findings, "")
 	summary := []string{v.mark() + " " + Printable(v.verdict())}
+	if next, found := v.onceFixed(); found {
+		annotate(next.Findings, v.say("once fixed: ", "danach: "))
+		summary = append(summary, Printable(next.onceFixedVerdict()))
+	}
 	if v.Diff != nil {
 		for _, t := range v.tallies() {
 			summary = append(summary, t.Text)

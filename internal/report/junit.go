@@ -36,37 +36,57 @@ type junitFailure struct {
 // renderJUnit fails exactly the findings that fail the run, so CI and the exit
 // code agree. A failed clause has no case of its own: its findings stand for it.
 func renderJUnit(out *bytes.Buffer, v view) error {
-	suite := junitSuite{Name: Printable(cmp.Or(v.Feed, "flyo-import")), Output: Printable(v.verdict())}
-	for _, verdict := range v.Contract {
-		c := junitCase{Name: string(verdict.Clause), Class: suite.Name + ".contract"}
-		if verdict.Status == validate.NotChecked {
-			c.Skipped = &struct{}{}
-			suite.Skipped++
-		}
-		if verdict.Status != validate.Fail {
-			suite.Cases = append(suite.Cases, c)
-		}
+	name := Printable(cmp.Or(v.Feed, "flyo-import"))
+	suite := junitSuite{Name: name, Output: Printable(v.verdict())}
+	suite.addClauses(v)
+	suite.addFindings(v)
+	suites := []junitSuite{suite}
+	if next, found := v.onceFixed(); found {
+		suite := junitSuite{Name: name + ".once-fixed", Output: Printable(next.onceFixedVerdict())}
+		suite.addFindings(next)
+		suites = append(suites, suite)
 	}
-	for _, f := range v.Findings {
-		c := junitCase{Name: Printable(strings.TrimSpace(f.Code + " " + f.Field)), Class: suite.Name + ".findings"}
-		message, text := Printable(f.Message)+", "+v.count(f), strings.Join(v.plain(f), "\n")
-		if f.Reaches(v.FailOn) {
-			c.Failure = &junitFailure{Message: message, Type: string(f.Severity), Text: text}
-			suite.Failures++
-		} else {
-			c.Output = v.severity(f) + ": " + message + "\n" + text
-		}
-		suite.Cases = append(suite.Cases, c)
-	}
-	suite.Tests = len(suite.Cases)
 
 	out.WriteString(xml.Header)
 	enc := xml.NewEncoder(out)
 	enc.Indent("", "  ")
 	err := enc.Encode(struct {
-		XMLName xml.Name   `xml:"testsuites"`
-		Suite   junitSuite `xml:"testsuite"`
-	}{Suite: suite})
+		XMLName xml.Name     `xml:"testsuites"`
+		Suites  []junitSuite `xml:"testsuite"`
+	}{Suites: suites})
 	out.WriteByte('\n')
 	return err
+}
+
+func (s *junitSuite) add(c junitCase) {
+	s.Cases = append(s.Cases, c)
+	s.Tests++
+}
+
+func (s *junitSuite) addClauses(v view) {
+	for _, verdict := range v.Contract {
+		c := junitCase{Name: string(verdict.Clause), Class: s.Name + ".contract"}
+		if verdict.Status == validate.NotChecked {
+			c.Skipped = &struct{}{}
+			s.Skipped++
+		}
+		if verdict.Status != validate.Fail {
+			s.add(c)
+		}
+	}
+}
+
+func (s *junitSuite) addFindings(v view) {
+	for _, f := range v.Findings {
+		c := junitCase{Name: Printable(strings.TrimSpace(f.Code + " " + f.Field)), Class: s.Name + ".findings"}
+		message := Printable(f.Message) + ", " + v.count(f)
+		text := strings.Join(v.plain(f), "\n")
+		if f.Reaches(v.FailOn) {
+			c.Failure = &junitFailure{Message: message, Type: string(f.Severity), Text: text}
+			s.Failures++
+		} else {
+			c.Output = v.severity(f) + ": " + message + "\n" + text
+		}
+		s.add(c)
+	}
 }

@@ -48,7 +48,7 @@ func Find(name string) (Format, error) {
 // Write renders a report. Only text has colour.
 func (f Format) Write(w io.Writer, r *importer.Report, colour bool) error {
 	var out bytes.Buffer
-	if err := f.render(&out, view{r, colour}); err != nil {
+	if err := f.render(&out, view{Report: r, colour: colour}); err != nil {
 		return err
 	}
 	_, err := out.WriteTo(w)

@@ -36,9 +36,14 @@ func RuleList(lang validate.Lang) []byte {
 // Rule returns one rule's meaning and fix, with an example that breaks it.
 func Rule(rule *validate.Rule, example string, lang validate.Lang) []byte {
 	v, out := inLang(lang), &bytes.Buffer{}
-	fmt.Fprintf(out, "%s (%s): %s\n\n%s\n\n%s\n\n%s\n", rule.Code, v.weight(rule), rule.Message.In(lang),
-		strings.Join(wrap(rule.Meaning.In(lang), 88), "\n"),
-		strings.Join(wrap(v.say("fix: {1}", "Abhilfe: {1}", rule.Fix.In(lang)), 88), "\n"), v.say("example:", "Beispiel:"))
+	paragraph := func(text string) { fmt.Fprintf(out, "%s\n\n", strings.Join(wrap(text, 88), "\n")) }
+	fmt.Fprintf(out, "%s (%s): %s\n\n", rule.Code, v.weight(rule), rule.Message.In(lang))
+	paragraph(rule.Meaning.In(lang))
+	paragraph(v.fixLabel() + " " + rule.Fix.In(lang))
+	if advice := rule.OperatorFix.In(lang); advice != "" {
+		paragraph(v.operatorLabel() + " " + advice)
+	}
+	fmt.Fprintln(out, v.say("example:", "Beispiel:"))
 	for line := range strings.Lines(example) {
 		fmt.Fprintln(out, strings.TrimRight("  "+Printable(strings.TrimSuffix(line, "\n")), " "))
 	}
@@ -55,6 +60,7 @@ func RuleReference(example func(code string) string) []byte {
 An error is something that Flyo's contract requires; it makes the row invalid or ends the read. A warning is
 something that it recommends, or that is merely risky. [` + "`rules:`" + `](config.md#rules) can raise or turn off any
 warning, and lower an error marked ↓. ` + "`flyo-import explain CODE`" + ` prints the same as this page, and the tests run every example.
+"Fix" is for the provider, and "On your side" for you, who run the program.
 
 | Rule | Default | Finding |
 |---|---|---|
@@ -63,7 +69,11 @@ warning, and lower an error marked ↓. ` + "`flyo-import explain CODE`" + ` pri
 		fmt.Fprintf(out, "| [`%s`](#%[1]s) | %s | %s |\n", rule.Code, v.weight(rule), markdownText(rule.Message.EN))
 	}
 	for _, rule := range validate.Rules() {
-		fmt.Fprintf(out, "\n## %s\n\n%s\n\n**Fix:** %s\n\n```text\n", rule.Code, markdownText(rule.Meaning.EN), markdownText(rule.Fix.EN))
+		fmt.Fprintf(out, "\n## %s\n\n%s\n\n**Fix:** %s\n\n", rule.Code, markdownText(rule.Meaning.EN), markdownText(rule.Fix.EN))
+		if advice := rule.OperatorFix.EN; advice != "" {
+			fmt.Fprintf(out, "**On your side:** %s\n\n", markdownText(advice))
+		}
+		out.WriteString("```text\n")
 		for line := range strings.Lines(example(rule.Code)) {
 			fmt.Fprintln(out, Printable(strings.TrimSuffix(line, "\n")))
 		}

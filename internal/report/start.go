@@ -3,6 +3,7 @@ package report
 import (
 	"strings"
 
+	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/mapping"
 	"github.com/flyo-import/flyo-import/validate"
 )
@@ -12,6 +13,8 @@ type Start struct {
 	File, Next string
 	Variables  []string
 	Bridged    bool
+	Paging     importer.Paging
+	Unfollowed bool // there seem to be more pages, and no way to them was found
 	Inference  *mapping.Inference
 	ID         *mapping.Candidate // nil if there is none
 	Findings   []validate.Finding // of the pages that were read
@@ -32,6 +35,9 @@ func Started(lang validate.Lang, s Start) string {
 	} else {
 		lines = append(lines, v.say("No field can be the source_id.", "Kein Feld eignet sich als source_id."))
 	}
+	if line := v.pagingFound(s); line != "" {
+		lines = append(lines, line)
+	}
 	for _, f := range s.Findings {
 		lines = append(lines, v.severity(f)+" "+f.Code+": "+f.Message)
 	}
@@ -47,4 +53,19 @@ func Started(lang validate.Lang, s Start) string {
 		lines[i] = Printable(lines[i])
 	}
 	return strings.Join(lines, "\n") + "\n"
+}
+
+func (v view) pagingFound(s Start) string {
+	switch {
+	case s.Unfollowed:
+		return v.say(
+			"There seem to be more pages, and no way to them was found. Fill in source.paging; the file shows how.",
+			"Es scheint weitere Seiten zu geben, aber kein Weg dorthin wurde gefunden. Bitte source.paging ausfüllen; die Datei zeigt wie.")
+	case s.Paging.Style != "":
+		return v.say(`Further pages are asked for with the parameter "{1}".`,
+			`Weitere Seiten werden mit dem Parameter "{1}" abgerufen.`, s.Paging.Parameter)
+	case s.Paging.Next != "":
+		return v.say(`The next page's URL is taken from "{1}".`, `Die URL der nächsten Seite steht unter "{1}".`, s.Paging.Next)
+	}
+	return ""
 }

@@ -21,6 +21,15 @@ func renderText(out *bytes.Buffer, v view) error {
 		mood = color.FgRed
 	}
 	fmt.Fprintf(out, "%s %s\n", v.paint(v.mark(), mood), v.paint(Printable(v.verdict()), color.Bold))
+	v.writeBody(out)
+	if next, found := v.onceFixed(); found {
+		fmt.Fprintf(out, "\n%s\n", v.paint(Printable(next.onceFixedVerdict()), color.Bold))
+		next.writeBody(out)
+	}
+	return nil
+}
+
+func (v view) writeBody(out *bytes.Buffer) {
 	if v.Mapping.Inferred && len(v.Mapping.Fields) > 0 {
 		v.writeInferred(out)
 	}
@@ -33,7 +42,6 @@ func renderText(out *bytes.Buffer, v view) error {
 	if notes := v.notes(); len(notes) > 0 {
 		fmt.Fprintf(out, "\n%s\n", v.paint(strings.Join(notes, "\n"), color.Faint))
 	}
-	return nil
 }
 
 func (v view) paint(text string, attribute color.Attribute) string {
@@ -63,6 +71,11 @@ func (v view) writeInferred(out *bytes.Buffer) {
 		}
 	}
 	writeTable(out, "  ", rows)
+}
+
+var lowerIt = validate.Text{
+	EN: "or, to read it here anyway: rules: {{1}: warning}",
+	DE: "oder, um es hier trotzdem zu lesen: rules: {{1}: warning}",
 }
 
 func (v view) writeFinding(out *bytes.Buffer, f validate.Finding) {
@@ -95,9 +108,12 @@ func (v view) writeFinding(out *bytes.Buffer, f validate.Finding) {
 	if more := v.more(f); more != "" {
 		fmt.Fprintf(out, "  %s\n", v.paint(more, color.Faint))
 	}
-	fmt.Fprintf(out, "  %s %s\n", v.paint(v.say("fix:", "Abhilfe:"), color.FgCyan), Printable(f.Hint))
+	fmt.Fprintf(out, "  %s %s\n", v.paint(v.fixLabel(), color.FgCyan), Printable(f.Hint))
+	if f.OperatorHint != "" {
+		fmt.Fprintf(out, "  %s %s\n", v.paint(v.operatorLabel(), color.FgCyan), Printable(f.OperatorHint))
+	}
 	if rule, err := validate.Lookup(f.Code); err == nil && rule.Lowerable && f.Severity == validate.Error {
-		fmt.Fprintf(out, "  %s\n", v.paint(v.say("or, to read it here anyway: rules: {{1}: warning}", "oder, um es hier trotzdem zu lesen: rules: {{1}: warning}", f.Code), color.Faint))
+		fmt.Fprintf(out, "  %s\n", v.paint(lowerIt.With(f.Code).In(v.Lang), color.Faint))
 	}
 }
 

@@ -3,14 +3,12 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/flyo-import/flyo-import/importer"
-	"github.com/flyo-import/flyo-import/normalize"
 	"github.com/flyo-import/flyo-import/validate"
 )
 
@@ -18,6 +16,9 @@ import (
 type view struct {
 	*importer.Report
 	colour bool
+	// forProvider is set for the pages that are sent to the provider. They name none of our keys, flags and commands.
+	forProvider bool
+	isOnceFixed bool // the report is the second one of another
 }
 
 func (v view) say(en, de string, args ...string) string {
@@ -52,86 +53,6 @@ func shorten(text string, length int) string {
 		return string(runes[:length-1]) + "…"
 	}
 	return text
-}
-
-func (v view) mark() string {
-	if v.OK {
-		return "✓"
-	}
-	return "✗"
-}
-
-func (v view) verdict() string {
-	args := []string{itoa(v.Rows.Valid), itoa(v.Rows.Read), v.Source.URL, itoa(v.Source.Pages)}
-	var line string
-	switch {
-	case v.Source.Delta && v.Source.Complete && v.Rows.Read == 0:
-		return v.say("No rows came from {3} this time", "Diesmal kamen keine Zeilen von {3}", args...)
-	case (v.Source.Bridged || v.Source.Delta) && v.Rows.Read == 0:
-		return v.say("Nothing could be read from {3}", "Von {3} liess sich nichts lesen", args...)
-	case v.Source.Bridged || v.Source.Delta:
-		line = v.say("{1:} of {2:row|rows} from {3} can be imported ({4:page|pages}", "{1:} von {2:Zeile|Zeilen} von {3} lassen sich importieren ({4:Seite|Seiten}", args...)
-	case v.Rows.Read == 0:
-		return v.say("Flyo would import nothing from {3}", "Flyo würde nichts von {3} importieren", args...)
-	case v.Source.AdvertisedRows != nil && *v.Source.AdvertisedRows > v.Rows.Read:
-		args[1] = itoa(*v.Source.AdvertisedRows)
-		fallthrough
-	case v.Rows.Invalid > 0 || !v.Source.Complete || v.Rows.Read == 1:
-		line = v.say("Flyo would import {1:} of {2:row|rows} from {3} ({4:page|pages}", "Flyo würde {1:} von {2:Zeile|Zeilen} von {3} importieren ({4:Seite|Seiten}", args...)
-	default:
-		line = v.say("Flyo would import all {2:} rows from {3} ({4:page|pages}", "Flyo würde alle {2:} Zeilen von {3} importieren ({4:Seite|Seiten}", args...)
-	}
-	if !v.Source.Complete {
-		line += v.say("; the read is incomplete, so there may be more", "; das Lesen ist unvollständig, es kann also mehr geben")
-	}
-	line += ")"
-	if v.Mapping.IDGuessed {
-		line += v.say(`, if "{1}" is the id: that is a guess`, `, falls "{1}" die ID ist: Das ist geraten`, v.Mapping.Fields[0].From[0])
-	}
-	return line
-}
-
-// notes are what a reader must know to trust the verdict.
-func (v view) notes() []string {
-	var notes []string
-	if details := Details(v.Source); details != "" {
-		notes = append(notes, Printable(details))
-	}
-	hasFiles := slices.ContainsFunc(v.Mapping.Fields, func(f importer.FieldSummary) bool { return normalize.Type(f.Type).IsFile() })
-	if hasFiles && v.Files == importer.Skip && v.Rows.Read > 0 {
-		notes = append(notes, v.say("Files and images were not requested (--files skip).", "Dateien und Bilder wurden nicht abgerufen (--files skip)."))
-	}
-	ours := func(f importer.FieldSummary) bool {
-		return f.Hash || len(f.From) > 1 || f.Default != nil || f.URL != ""
-	}
-	if slices.ContainsFunc(v.Mapping.Fields, ours) && v.Rows.Read > 0 && !v.Source.Bridged && !v.Source.Delta {
-		notes = append(notes, v.say("The mapping has a join, hash, default or url, which Flyo's own may not offer.",
-			"Das Mapping hat ein join, hash, default oder url, was das von Flyo vielleicht nicht bietet."))
-	}
-	if v.Diff != nil && v.Diff.MappingChanged {
-		notes = append(notes, v.say("The mapping differs from that of the last import.", "Das Mapping unterscheidet sich von dem des letzten Imports."))
-	}
-	switch {
-	case v.Diff == nil || v.Diff.Applied && v.Diff.Insert+v.Diff.Update+v.Diff.Pruned == 0:
-	case v.Diff.Applied:
-		notes = append(notes, v.say("The changes are stored.", "Die Änderungen sind gespeichert."))
-	case v.Command == "diff":
-		notes = append(notes, v.say("Dry run: nothing was stored.", "Probelauf: Nichts wurde gespeichert."))
-	case v.Rows.Read > 0:
-		notes = append(notes, v.say("Nothing was stored, because of the errors (--all-or-nothing).", "Wegen der Fehler wurde nichts gespeichert (--all-or-nothing)."))
-	default:
-		notes = append(notes, v.say("Nothing was stored.", "Nichts wurde gespeichert."))
-	}
-	return notes
-}
-
-// Details lists what a source has put on record about a read.
-func Details(source importer.SourceSummary) string {
-	var parts []string
-	for _, name := range slices.Sorted(maps.Keys(source.Details)) {
-		parts = append(parts, name+" "+source.Details[name])
-	}
-	return strings.Join(parts, ", ")
 }
 
 func (v view) severity(f validate.Finding) string {
@@ -200,8 +121,15 @@ func (v view) plain(f validate.Finding) []string {
 	if more := v.more(f); more != "" {
 		lines = append(lines, more)
 	}
-	return append(lines, v.say("fix: {1}", "Abhilfe: {1}", Printable(f.Hint)))
+	lines = append(lines, v.fixLabel()+" "+Printable(f.Hint))
+	if f.OperatorHint != "" {
+		lines = append(lines, v.operatorLabel()+" "+Printable(f.OperatorHint))
+	}
+	return lines
 }
+
+func (v view) fixLabel() string      { return v.say("fix:", "Abhilfe:") }
+func (v view) operatorLabel() string { return v.say("on your side:", "auf Ihrer Seite:") }
 
 // title names a finding in a list of findings from many feeds.
 func title(f validate.Finding) string {
@@ -223,6 +151,9 @@ func (v view) clause(c validate.Clause) string {
 func (v view) status(s validate.Status) string {
 	switch s {
 	case validate.Pass:
+		if !v.isReadableByFlyo() {
+			return v.say("pass", "erfüllt")
+		}
 		return "✓ " + v.say("pass", "erfüllt")
 	case validate.Fail:
 		return "✗ " + v.say("fail", "verletzt")

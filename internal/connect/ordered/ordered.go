@@ -30,6 +30,7 @@ type Source struct {
 	Report  *config.Report
 	Login   httpx.Credential // for the origin of the request's URL
 	Format  importer.Format
+	Paging  importer.Paging // only its paths count: a report that has a next page is incomplete
 	MaxSize int64
 	Session *httpx.Session
 	Window  Window // either end may be zero, for the one that the config gives
@@ -37,7 +38,7 @@ type Source struct {
 
 // Describe implements [importer.Source].
 func (s Source) Describe() importer.Description {
-	return importer.Description{Location: s.Report.Request.Raw, Header: s.Login.Header, Bridged: true, Delta: true}
+	return importer.Description{Location: s.Report.Request.Raw, Header: s.Login.Header, Bridged: true, Delta: true, Paging: s.Paging}
 }
 
 // A refusal is an answer that ends the order.
@@ -51,10 +52,11 @@ func refused(detail validate.Text, args ...string) error {
 
 type order struct {
 	Source
-	client *httpx.Client
-	in     *importer.Intake
-	id     string
-	asking string // the URL to blame for a failure
+	client  *httpx.Client
+	in      *importer.Intake
+	id      string
+	asking  string // the URL to blame for a failure
+	cutLine int    // see [importer.Page]
 }
 
 // Read implements [importer.Source].
@@ -67,7 +69,7 @@ func (s Source) Read(ctx context.Context, in *importer.Intake) (importer.Stop, e
 
 	rows, err := o.fetch(ctx)
 	if err == nil {
-		if _, ok, err := in.TakeDecoded(importer.Page{Number: 1}, rows); !ok || err != nil {
+		if _, ok, err := in.TakeDecoded(importer.Page{Number: 1, CutLine: o.cutLine}, rows); !ok || err != nil {
 			return importer.StopInvalidPage, err
 		}
 		return importer.StopLastPage, nil
@@ -179,9 +181,10 @@ func (o *order) download(ctx context.Context, signed string) (rows *importer.Dec
 	if err != nil {
 		return nil, &httpx.Error{Cause: httpx.InvalidURL, Subject: o.asking}
 	}
-	_, err = o.client.Do(ctx, httpx.Request{URL: target, Streamed: true}, func(r *http.Response) (err error) {
+	result, err := o.client.Do(ctx, httpx.Request{URL: target, Streamed: true}, func(r *http.Response) (err error) {
 		rows, err = o.Format.Decode(httpx.Limit(r.Body, o.MaxSize))
 		return err
 	})
+	o.cutLine = result.CutLine
 	return rows, err
 }

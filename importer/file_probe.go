@@ -1,0 +1,61 @@
+package importer
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/flyo-import/flyo-import/internal/httpx"
+	"github.com/flyo-import/flyo-import/normalize"
+)
+
+const (
+	sniffBytes  = 16 << 10 // room for the licence that may stand before an <svg>
+	maxFileSize = 1 << 30
+)
+
+// inspect finds out what is behind a URL. It uses GET, as Flyo does: signed
+// URLs and many CDNs refuse a HEAD.
+func inspect(ctx context.Context, client *httpx.Client, url, field string, depth FileCheck) (normalize.Content, error) {
+	target, err := httpx.Parse(url)
+	if err != nil {
+		return "", err
+	}
+	var content normalize.Content
+	read := func(r *http.Response) (err error) {
+		content, err = sniff(r, depth)
+		return err
+	}
+	request := httpx.Request{URL: target, Queued: true, Streamed: depth == Download, Scope: field, Header: http.Header{"Accept": {"*/*"}}}
+	if depth == Probe {
+		// A server that honours the range keeps the connection usable. Any other is hung up on.
+		request.Header.Set("Range", "bytes=0-"+strconv.Itoa(sniffBytes-1))
+	}
+	_, err = client.Do(ctx, request, read)
+	if httpx.StatusOf(err) == http.StatusRequestedRangeNotSatisfiable && depth == Probe {
+		request.Header.Del("Range")
+		_, err = client.Do(ctx, request, read)
+	}
+	return content, err
+}
+
+func sniff(r *http.Response, depth FileCheck) (normalize.Content, error) {
+	tooLarge := &httpx.Error{Cause: httpx.TooLarge, Limit: maxFileSize}
+	_, total, _ := strings.Cut(r.Header.Get("Content-Range"), "/")
+	if size, _ := strconv.ParseInt(total, 10, 64); max(size, r.ContentLength) > maxFileSize {
+		return "", tooLarge
+	}
+	head, err := io.ReadAll(io.LimitReader(r.Body, sniffBytes))
+	if isPartOfPacked := r.Uncompressed && r.StatusCode == http.StatusPartialContent; isPartOfPacked && len(head) > 0 {
+		err = nil // the range ends where it ends, and not where the packed data does
+	}
+	if err == nil && depth == Download {
+		var rest int64
+		if rest, err = io.Copy(io.Discard, io.LimitReader(r.Body, maxFileSize)); int64(len(head))+rest > maxFileSize {
+			err = tooLarge
+		}
+	}
+	return normalize.Sniff(head), err
+}

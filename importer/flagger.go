@@ -1,0 +1,46 @@
+package importer
+
+import (
+	"github.com/flyo-import/flyo-import/internal/check"
+	"github.com/flyo-import/flyo-import/mapping"
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+// A flagger reports the problems that the stages find in rows.
+type flagger struct {
+	findings  *check.Collector
+	columns   []mapping.Column
+	wordsEach bool // the source wants each row's own findings
+}
+
+// field reports a problem of one field. An error makes the row invalid.
+func (f *flagger) field(row *row, p *validate.Problem, column int, value []byte) {
+	c := &f.columns[column]
+	row.at.Field = c.Name
+	row.at.Path = c.Path
+	row.at.Value = value
+	row.at.Clause = ""
+	isAboutTheValue := p.Rule != requiredEmpty && p.Rule != columnLate
+	if p.Rule.Clause == "" && isAboutTheValue {
+		row.at.Clause = clauseOf(c)
+	}
+	f.row(row, p, &row.at)
+}
+
+// row reports a problem at a place in a row.
+func (f *flagger) row(row *row, p *validate.Problem, at *check.Place) {
+	if isError := f.findings.Add(p, at); isError {
+		row.invalid = true
+	}
+	if f.wordsEach && f.findings.Severity(p.Rule) != validate.Off {
+		row.findings = append(row.findings, f.findings.Word(p, at))
+	}
+}
+
+// clauseOf returns the clause of the contract that a column's values answer to, if any.
+func clauseOf(column *mapping.Column) validate.Clause {
+	if column.Name == mapping.SourceID {
+		return validate.ClauseSourceID
+	}
+	return column.Type.Clause()
+}

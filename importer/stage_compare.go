@@ -1,0 +1,104 @@
+package importer
+
+import (
+	"bytes"
+
+	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/internal/spool"
+	"github.com/flyo-import/flyo-import/mapping"
+)
+
+// A comparison is the stage that holds rows against the store.
+type comparison interface {
+	// expect comes before the rows of a page.
+	expect(Page, mapping.Page) error
+	// needsFiles reports whether a row's files are to be requested. They are not if nothing of it will be written.
+	needsFiles(*row) bool
+	// needsOrder reports whether a row must wait for those before it even so.
+	needsOrder() bool
+	// add takes a valid row, and sets its action.
+	add(*row) error
+}
+
+// A storeComparison is that of a snapshot or of a delta.
+type storeComparison interface {
+	comparison
+	finish() error
+}
+
+// noStore is the comparison of lint.
+type noStore struct{}
+
+func (noStore) expect(Page, mapping.Page) error { return nil }
+func (noStore) needsFiles(*row) bool            { return true }
+func (noStore) needsOrder() bool                { return true }
+func (noStore) add(*row) error                  { return nil }
+
+// A changeList gathers what is to be written, and what the report says of that.
+type changeList struct {
+	store      Store
+	comparison storeComparison
+	counts     DiffCounts
+	writes     spool.Spool
+	limit      int // of changes listed for each action; negative for all
+	listed     map[Action][]Write
+}
+
+func newChangeList(store Store, limit int) *changeList {
+	return &changeList{store: store, limit: limit, listed: map[Action][]Write{}}
+}
+
+// count enters a change in the report.
+func (c *changeList) count(w Write) {
+	switch w.Action {
+	case Insert:
+		c.counts.Insert++
+	case Update:
+		c.counts.Update++
+	case Delete:
+		c.counts.Pruned++
+	case Unchanged:
+		return
+	case Missing:
+	}
+	if c.limit < 0 || len(c.listed[w.Action]) < c.limit {
+		c.listed[w.Action] = append(c.listed[w.Action], Write{Action: w.Action, ID: bytes.Clone(w.ID), Data: bytes.Clone(w.Data)})
+	}
+}
+
+func (r *run) startComparison(changes *changeList) error {
+	before, err := changes.store.Mapping(r.ctx)
+	if err != nil {
+		return err
+	}
+	changes.counts.MappingChanged = before != nil && before.fingerprint() != r.mapping.fingerprint()
+	changes.comparison, err = r.coverage.newComparison(r, changes)
+	r.pipeline.compare = changes.comparison
+	return err
+}
+
+func (r *run) finishComparison(changes *changeList) error {
+	if err := changes.comparison.finish(); err != nil {
+		return err
+	}
+	r.report.Diff = new(changes.counts)
+	r.report.Changes = []Change{}
+	for _, action := range []Action{Insert, Update, Missing, Delete} {
+		described, err := Describe(r.ctx, changes.store, changes.listed[action])
+		if err != nil {
+			return err
+		}
+		for _, change := range described {
+			r.report.Changes = append(r.report.Changes, redacted(change, r.redactor.Text))
+		}
+	}
+	return nil
+}
+
+func redacted(change Change, redact func(string) string) Change {
+	change.SourceID = redact(change.SourceID)
+	for name, field := range change.Fields {
+		change.Fields[name] = FieldChange{jsonx.Rewrite(field.Old, redact), jsonx.Rewrite(field.New, redact)}
+	}
+	return change
+}

@@ -1,0 +1,178 @@
+package importer
+
+import (
+	"bytes"
+	"sync"
+	"sync/atomic"
+
+	"github.com/flyo-import/flyo-import/internal/check"
+	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/mapping"
+	"github.com/flyo-import/flyo-import/normalize"
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+// How far the read may run ahead of the file checks. It spans pages, so that
+// the requests never pause at the end of one.
+const (
+	maxWaitingRows  = 1024
+	maxWaitingBytes = 8 << 20
+)
+
+// fileStage requests each distinct file URL once, beside the pipeline. The rows
+// wait in the feed's order, whichever answer comes first.
+type fileStage struct {
+	inspect      func(url, field string) (normalize.Content, error)
+	flags        *flagger
+	showProgress func()
+	next         func(*row) error
+	columns      []int // those to check
+
+	probes       map[Digest]*probe // by URL
+	passed       map[normalize.Content]*probe
+	waiting      []*waitingRow
+	waitingBytes int
+	done         atomic.Int64
+	running      sync.WaitGroup
+}
+
+// A probe's result may be read once done is closed.
+type probe struct {
+	done    chan struct{}
+	content normalize.Content
+	err     error
+}
+
+func (p *probe) isDone() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
+}
+
+type waitingRow struct {
+	row
+	files []awaitedFile
+}
+
+type awaitedFile struct {
+	*probe
+	key    Digest
+	column int
+	value  []byte
+}
+
+func (s *fileStage) setUp(r *run, flags *flagger, next func(*row) error) {
+	s.inspect = func(url, field string) (normalize.Content, error) {
+		return inspect(r.ctx, r.client, url, field, r.options.Files)
+	}
+	s.flags = flags
+	s.showProgress = r.showProgress
+	s.next = next
+	s.probes = map[Digest]*probe{}
+	s.passed = map[normalize.Content]*probe{}
+	for i, column := range flags.columns {
+		if column.Type.IsFile() && r.options.Files != Skip {
+			s.columns = append(s.columns, i)
+		}
+	}
+}
+
+func (s *fileStage) progress() (files, checked int) { return len(s.probes), int(s.done.Load()) }
+
+// check passes a row on once its files are known, and the rows before it have gone.
+func (s *fileStage) check(row *row, record *mapping.Record) error {
+	var files []awaitedFile
+	for _, i := range s.columns {
+		column := &s.flags.columns[i]
+		for value := range column.Type.Values(record.Stored(i)) {
+			key := digestOf(value)
+			files = append(files, awaitedFile{s.probeOnce(key, value, column.Name), key, i, bytes.Clone(value)})
+		}
+	}
+	return s.enqueue(row, files)
+}
+
+// passInTurn passes a row on after those before it, and asks for none of its files.
+func (s *fileStage) passInTurn(row *row) error { return s.enqueue(row, nil) }
+
+func (s *fileStage) enqueue(row *row, files []awaitedFile) error {
+	if files == nil && len(s.waiting) == 0 {
+		return s.next(row)
+	}
+	waiting := &waitingRow{*row, files}
+	waiting.at.ID = bytes.Clone(row.at.ID)
+	waiting.data = bytes.Clone(row.data)
+	s.waiting = append(s.waiting, waiting)
+	s.waitingBytes += len(row.data)
+	return s.release(false)
+}
+
+func (s *fileStage) probeOnce(key Digest, value []byte, field string) *probe {
+	if known := s.probes[key]; known != nil {
+		return known
+	}
+	s.flags.findings.Checked(validate.ClauseFiles)
+	p := &probe{done: make(chan struct{})}
+	s.probes[key] = p
+	url := jsonx.String(value)
+	s.running.Go(func() {
+		p.content, p.err = s.inspect(url, field)
+		s.done.Add(1)
+		close(p.done)
+	})
+	return p
+}
+
+// release passes on the rows at the head of the line whose files are known.
+// It waits for them when the line is full, or if all is set.
+func (s *fileStage) release(all bool) error {
+	for len(s.waiting) > 0 {
+		head := s.waiting[0]
+		mustWait := all || len(s.waiting) >= maxWaitingRows || s.waitingBytes >= maxWaitingBytes
+		for _, file := range head.files {
+			if file.isDone() {
+				continue
+			}
+			if !mustWait {
+				return nil
+			}
+			s.showProgress()
+			<-file.done
+		}
+		for _, file := range head.files {
+			if err := s.judge(&head.row, file); err != nil {
+				return err
+			}
+		}
+		s.waiting[0] = nil
+		s.waiting = s.waiting[1:]
+		s.waitingBytes -= len(head.data)
+		if err := s.next(&head.row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *fileStage) judge(row *row, file awaitedFile) error {
+	if file.err != nil {
+		p, ok := check.Request(fileUnreachable, file.err)
+		if !ok {
+			return file.err
+		}
+		s.flags.field(row, &p, file.column, file.value)
+		return nil
+	}
+	if p, wrong := file.content.Check(s.flags.columns[file.column].Type); wrong {
+		s.flags.field(row, &p, file.column, file.value)
+	}
+	// Files of one kind share one result, so a URL costs no more than its map entry.
+	if s.passed[file.content] == nil {
+		s.passed[file.content] = file.probe
+	}
+	s.probes[file.key] = s.passed[file.content]
+	return nil
+}

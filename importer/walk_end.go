@@ -1,0 +1,230 @@
+package importer
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/flyo-import/flyo-import/internal/check"
+	"github.com/flyo-import/flyo-import/internal/httpx"
+	"github.com/flyo-import/flyo-import/internal/paging"
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+// This file tells the ways in which servers end a feed from the ways in which they fail.
+
+// How many empty pages in a row we look behind.
+const maxEmptyPages = 5
+
+var refusalsPastEnd = []int{http.StatusBadRequest, http.StatusNotFound, http.StatusRequestedRangeNotSatisfiable}
+
+var (
+	redirectsBack   = validate.Text{EN: "it redirects to page {1}", DE: "sie leitet auf Seite {1} weiter"}
+	rowsFollow      = validate.Text{EN: "this page is empty, and page {2} has {1:row|rows}", DE: "diese Seite ist leer, und Seite {2} hat {1:Zeile|Zeilen}"}
+	repeatsPage     = validate.Text{EN: "it has the same rows as page {1}", DE: "sie hat dieselben Zeilen wie Seite {1}"}
+	hasNoNewRow     = validate.Text{EN: "all of its rows were on earlier pages", DE: "alle ihre Zeilen standen schon auf früheren Seiten"}
+	repeatsTheFirst = validate.Text{
+		EN: `it has the same rows as page 1, so the parameter "{1}" may be ignored`,
+		DE: `sie hat dieselben Zeilen wie Seite 1; vielleicht wird der Parameter "{1}" ignoriert`,
+	}
+	fixRepeat = validate.Text{
+		EN: "send other rows on each page, and an empty page after the last",
+		DE: "auf jeder Seite andere Zeilen senden und nach der letzten eine leere Seite",
+	}
+	checkParameter = validate.Text{
+		EN: "check source.paging; only if the server is known to repeat its last page past the end, set source.paging.end to repeats",
+		DE: "source.paging prüfen; nur wenn der Server nach dem Ende bekanntermassen seine letzte Seite wiederholt, source.paging.end auf repeats setzen",
+	}
+	setEndRefused = validate.Text{
+		EN: "check source.paging; only if the server is known to answer so past its last page, set source.paging.end to refused",
+		DE: "source.paging prüfen; nur wenn der Server nach seiner letzten Seite bekanntermassen so antwortet, source.paging.end auf refused setzen",
+	}
+)
+
+// afterFailure decides whether a failed request went past the end, or leaves the read incomplete.
+func (w *walk) afterFailure(got response, page Page) (Stop, error) {
+	status := httpx.StatusOf(got.err)
+	isRefusal := page.Number > 1 && slices.Contains(refusalsPastEnd, status)
+	switch {
+	case len(w.empties) > 0 && (isRefusal || status == http.StatusGone):
+		return StopEmptyPage, nil
+	case isRefusal && w.in.tally.MayBePastEnd(paging.EndRefused):
+		return StopLastPage, nil
+	case isRefusal && !w.followsLinks():
+		p, _ := check.Request(requestFailed, got.err)
+		w.in.Fail(p.ForOperator(setEndRefused), page)
+		return StopRequestFailed, nil
+	}
+	if p, lost := w.lostQueryCredential(got); lost {
+		w.in.Fail(p, page)
+		return StopRequestFailed, nil
+	}
+	return w.failed(page, got.err)
+}
+
+func (w *walk) failed(page Page, err error) (Stop, error) {
+	p, ok := check.Request(requestFailed, err)
+	if !ok {
+		return "", err
+	}
+	w.in.Fail(p, page)
+	if failure, _ := errors.AsType[*httpx.Error](err); failure.Cause == httpx.TooLarge {
+		return StopInvalidPage, nil
+	}
+	return StopRequestFailed, nil
+}
+
+// checkRedirect stops at a link that was redirected to an earlier page.
+func (w *walk) checkRedirect(got response, page Page) Stop {
+	if !w.followsLinks() {
+		return ""
+	}
+	earlier := w.answered[httpx.Identity(got.URL)]
+	switch {
+	case earlier > 0 && len(w.empties) > 0:
+		return StopEmptyPage
+	case earlier > 0:
+		w.in.Fail(pageCycle.Because(redirectsBack, strconv.Itoa(earlier)), page)
+		return StopCycle
+	}
+	w.answered[httpx.Identity(got.request.URL)] = page.Number
+	w.answered[httpx.Identity(got.URL)] = page.Number
+	return ""
+}
+
+// endsAtEmptyPage reports whether an empty page is the end, given the step that the pager names after it.
+func (w *walk) endsAtEmptyPage(step paging.Step) bool {
+	leadsBack := step.Ending == paging.Cycle
+	if step.Problem != nil && !leadsBack {
+		return false
+	}
+	if step.Next != nil && len(w.empties) <= maxEmptyPages {
+		return false
+	}
+	if step.Next != nil || leadsBack || !w.followsLinks() {
+		w.in.tally.Followed()
+	}
+	return true
+}
+
+// judge looks at a page before its rows count. It returns a stop if they must not.
+func (w *walk) judge(a *arrival) Stop {
+	if w.followsLinks() {
+		return w.judgeBehindEmpty(a)
+	}
+	if a.page.Number > 1 && a.lacksRows() && w.mayLeaveOutRows(a) {
+		a.decoded.Problem = nil
+	}
+	content := w.contentOf(a.page.Body, a.decoded)
+	earlier := w.pageWith(content)
+	w.contents = append(w.contents, content)
+	repeatsLast := earlier == a.page.Number-1-len(w.empties)
+	switch {
+	case earlier == 0:
+		return ""
+	case w.endpoint.Paging.End == paging.EndRepeats, repeatsLast && w.in.tally.MayBePastEnd(paging.EndRepeats):
+		return StopLastPage
+	case a.page.Number == 2:
+		w.failRepeat(repeatsTheFirst.With(w.endpoint.Paging.Parameter), a.page)
+	default:
+		w.failRepeat(repeatsPage.With(strconv.Itoa(earlier)), a.page)
+	}
+	return StopCycle
+}
+
+// mayLeaveOutRows reports whether a page without the key of the rows is an empty one. It could be a failure too.
+func (w *walk) mayLeaveOutRows(a *arrival) bool {
+	return a.facts.Last || w.in.tally.MayBePastEnd(paging.EndRefused)
+}
+
+// judgeBehindEmpty reports rows that Flyo would never see, since it stops at an empty page.
+func (w *walk) judgeBehindEmpty(a *arrival) Stop {
+	if len(w.empties) == 0 {
+		return ""
+	}
+	rows := w.contentOf(a.page.Body, a.decoded).rows
+	if rows == 0 {
+		return ""
+	}
+	w.in.Fail(pageGap.Because(rowsFollow, strconv.Itoa(rows), strconv.Itoa(a.page.Number)), w.empties[0])
+	return StopEmptyPage
+}
+
+func (w *walk) failRepeat(detail validate.Text, page Page) {
+	p := validate.Problem{Rule: pageCycle, Detail: detail}
+	w.in.Fail(p.FixedBy(fixRepeat).ForOperator(checkParameter), page)
+}
+
+// A pageContent stands for the rows of a page, to tell when they come again.
+type pageContent struct {
+	rows  int
+	bytes uint64
+	ids   uint64 // whatever their order; 0 if they are not known
+}
+
+// contentOf gives no rows for a page that is not valid.
+func (w *walk) contentOf(body []byte, decoded *Decoded) pageContent {
+	var content pageContent
+	allHaveIDs := true
+	mapper := w.in.next.mapper()
+	add := func(array []byte, _ []Note) error {
+		scanned, ok := mapper.Scan(array)
+		if !ok {
+			return errBadPart
+		}
+		content.rows += scanned.Rows
+		content.bytes += xxh3.Hash(array)
+		for _, id := range mapper.IDs(scanned) {
+			content.ids += xxh3.Hash(id)
+			allHaveIDs = allHaveIDs && len(id) > 0
+		}
+		return nil
+	}
+	var err error
+	switch {
+	case decoded == nil:
+		body, _, _ = check.BOM(body)
+		err = add(body, nil)
+	case decoded.Problem == nil && decoded.Rows > 0 && w.followsLinks():
+		content.rows = decoded.Rows // a caller's own format may give its parts only once
+	case decoded.Problem == nil && decoded.Rows > 0:
+		err = decoded.Parts(add)
+	}
+	if err != nil {
+		return pageContent{} // taking the page will report it
+	}
+	if !allHaveIDs {
+		content.ids = 0
+	}
+	return content
+}
+
+// pageWith returns the number of the page that had these rows, or 0.
+func (w *walk) pageWith(content pageContent) int {
+	if content.rows == 0 {
+		return 0
+	}
+	return 1 + slices.IndexFunc(w.contents, func(earlier pageContent) bool {
+		sameIDs := content.ids != 0 && earlier.ids == content.ids
+		return earlier.rows == content.rows && (sameIDs || earlier.bytes == content.bytes)
+	})
+}
+
+func (w *walk) bringsNewRows(got response) bool {
+	if got.err != nil {
+		return false
+	}
+	content := w.contentOf(got.body, got.decoded)
+	return content.rows > 0 && w.pageWith(content) == 0
+}
+
+// repeatedIDs counts the rows so far that had the id of an earlier one.
+func (w *walk) repeatedIDs() int {
+	if w.in.run.pipeline == nil {
+		return 0
+	}
+	return w.in.run.pipeline.identify.repeats
+}

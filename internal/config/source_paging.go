@@ -1,0 +1,90 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/flyo-import/flyo-import/internal/paging"
+)
+
+// paging reads source.next, source.total and source.paging.
+func (r *reader) paging(source *node) paging.Settings {
+	settings := paging.Settings{Next: r.text(source.get("next"))}
+	settings.Total, settings.NoTotal = r.total(source.get("total"))
+	n := source.get("paging")
+	if n.empty() {
+		return settings
+	}
+	r.keys(n, append(paging.Styles(), "start", "from", "from_header", "in", "end")...)
+	settings.Style, settings.Parameter = r.pagingStyle(n)
+	settings.FromZero = r.number(n.get("start"), 1, 0, 1) == 0
+	settings.From = r.text(n.get("from"))
+	settings.FromHeader = r.text(n.get("from_header"))
+	settings.InBody = r.oneOf(n.get("in"), "query", "body") == "body"
+	if end := n.get("end"); !end.empty() {
+		settings.End = r.oneOf(end, paging.EndRefused, paging.EndRepeats)
+	}
+	r.checkPaging(source, settings)
+	return settings
+}
+
+func (r *reader) total(n *node) (path string, none bool) {
+	text := r.text(n)
+	switch {
+	case n.empty() || n.quoted:
+	case strings.EqualFold(text, "false"):
+		return "", true
+	case strings.EqualFold(text, "true"):
+		r.fail(n, "expected the path of the total, such as meta.total, or false if the body has none")
+	}
+	return text, false
+}
+
+func (r *reader) pagingStyle(n *node) (style, parameter string) {
+	for _, member := range r.members(n) {
+		if !slices.Contains(paging.Styles(), member.key) {
+			continue
+		}
+		if style != "" {
+			r.fail(member, fmt.Sprintf("a source is paged in one way, and %s is set too", style))
+		}
+		style = member.key
+		if parameter = r.text(member); parameter == "" {
+			r.fail(member, "it needs the name of the parameter")
+		}
+	}
+	if style == "" {
+		r.fail(n, "it needs one of "+strings.Join(paging.Styles(), ", ")+", with the name of the parameter")
+	}
+	return style, parameter
+}
+
+// checkPaging refuses keys that contradict each other.
+func (r *reader) checkPaging(source *node, s paging.Settings) {
+	n := source.get("paging")
+	for _, only := range []struct{ key, style string }{{"start", "page"}, {"from", "cursor"}, {"from_header", "cursor"}} {
+		if member := n.get(only.key); !member.empty() && s.Style != only.style {
+			r.fail(member, fmt.Sprintf("it is for paging by %s, and this source is paged by %s", only.style, s.Style))
+		}
+	}
+	isJSON := r.formatName(source) == ""
+	switch {
+	case s.Next != "":
+		r.fail(n, "a source is paged in one way, and source.next is set too")
+	case s.From != "" && s.FromHeader != "":
+		r.fail(n.get("from_header"), "the cursor comes from one place, and from is set too")
+	case s.Style == "cursor" && s.From == "" && s.FromHeader == "":
+		r.fail(n, "a cursor needs from, the path of the next cursor in the body, or from_header")
+	case s.From != "" && !isJSON:
+		r.fail(n.get("from"), "only a JSON body has paths; from_header names a header")
+	case s.FromHeader != "" && !httpguts.ValidHeaderFieldName(s.FromHeader):
+		r.fail(n.get("from_header"), `a header name is letters, digits and dashes, as in "X-Next-Cursor"`)
+	case s.InBody && !r.isPost(source):
+		r.fail(n.get("in"), "a request has a body only with method: POST")
+	case s.InBody && !source.get("body").empty() && source.get("body").kind != mapNode:
+		r.fail(n.get("in"), "source.body must have keys, so that the parameter can be one of them")
+	}
+}

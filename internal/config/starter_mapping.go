@@ -1,0 +1,102 @@
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"text/tabwriter"
+
+	"github.com/flyo-import/flyo-import/mapping"
+	"github.com/flyo-import/flyo-import/normalize"
+)
+
+// Flyo's validator is said to take ids up to this length.
+const idLength = 32
+
+// ID returns the candidate that the config maps to source_id, or nil.
+func (s Starter) ID() *mapping.Candidate {
+	id, _ := s.chooseID()
+	return id
+}
+
+func (s Starter) chooseID() (id *mapping.Candidate, remark string) {
+	in := s.Inference
+	var best *mapping.Candidate
+	if len(in.Candidates) > 0 {
+		best = &in.Candidates[0]
+	}
+	switch {
+	case best != nil && best.Named && best.Unique == in.Rows:
+		return best, ""
+	// A few gaps or repeats are the provider's to fix, and lint will list them.
+	case best != nil && best.Named && (in.Combination == nil || 10*best.Unique >= 9*in.Rows):
+		return best, "It is named like an id, but has gaps or repeats; lint lists them."
+	case best != nil && best.Unique == in.Rows:
+		return best, "This is a guess: no field is named like an id. Make sure that it never changes for a record."
+	case in.Combination != nil:
+		return in.Combination, "No single field is filled and unique, but these are together. Flyo may not join fields: ask the provider for an id."
+	}
+	return best, "No field or combination is filled and unique, so rows will be lost. Ask the provider for an id."
+}
+
+func (s Starter) writeID(out *bytes.Buffer) {
+	in := s.Inference
+	fmt.Fprintf(out, "  # Candidates for source_id, the best first:\n")
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	candidates := in.Candidates
+	chosen, remark := s.chooseID()
+	if in.Combination != nil && chosen == in.Combination {
+		candidates = slices.Insert(slices.Clone(candidates), 0, *chosen)
+	} else if in.Combination != nil {
+		candidates = append(slices.Clip(candidates), *in.Combination)
+	}
+	for _, c := range candidates {
+		_, _ = fmt.Fprintf(table, "  #   %s\tfilled %d/%d\tunique %d/%d\tlongest %d\n", paths(c.From), c.Filled, in.Rows, c.Unique, in.Rows, c.Longest)
+	}
+	_ = table.Flush()
+	if remark != "" {
+		fmt.Fprintf(out, "  # %s\n", remark)
+	}
+	switch {
+	case chosen == nil:
+		out.WriteString("  source_id: id\n")
+	case chosen.Longest > idLength && (len(chosen.From) > 1 || !chosen.Named):
+		fmt.Fprintf(out, "  source_id: {from: %s, hash: true} # hashed to fit Flyo's %d characters\n", paths(chosen.From), idLength)
+	default:
+		fmt.Fprintf(out, "  source_id: %s\n", paths(chosen.From))
+	}
+}
+
+func (s Starter) writeFields(out *bytes.Buffer) {
+	out.WriteString("\n")
+	table := tabwriter.NewWriter(out, 0, 0, 1, ' ', 0)
+	for _, f := range s.Inference.Mapping.Fields {
+		if f.Name == mapping.SourceID {
+			continue
+		}
+		spec := paths(f.From)
+		if f.Type != normalize.Text && f.From[0] == f.Name {
+			spec = fmt.Sprintf("{type: %s}", f.Type)
+		} else if f.Type != normalize.Text {
+			spec = fmt.Sprintf("{from: %s, type: %s}", spec, f.Type)
+		}
+		_, _ = fmt.Fprintf(table, "  %s: %s\t# %s\n", scalar(f.Name), spec, cmp.Or(comment(string(s.Inference.Samples[f.Name])), "always blank"))
+	}
+	_ = table.Flush()
+}
+
+// comment makes a sample fit on its line, whatever it holds.
+func comment(sample string) string {
+	runes := []rune(sample)
+	for i, r := range runes {
+		if !strconv.IsPrint(r) {
+			runes[i] = ' '
+		}
+	}
+	if len(runes) > 60 {
+		return string(runes[:59]) + "…"
+	}
+	return string(runes)
+}

@@ -1,0 +1,72 @@
+package config
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// writeSource gets the variable for each credential from name.
+func (s Starter) writeSource(out *bytes.Buffer, name func(part string) string) {
+	switch {
+	case s.Location != "":
+		fmt.Fprintf(out, "source:\n  url: %s\n", quote(withVariables(s.Location, name)))
+	case s.Shape != Shape{}:
+		out.WriteString("source:\n  # url: https://api.example.com/events\n")
+	default:
+		out.WriteString("# source:\n#   url: https://api.example.com/events\n")
+	}
+	if s.Shape != (Shape{}) {
+		out.WriteString("  # Flyo cannot read this source directly. Import it here, and point Flyo at flyo-import serve.\n")
+	}
+	key := func(name, value string) {
+		if value != "" {
+			fmt.Fprintf(out, "  %s: %s\n", name, scalar(literal(value)))
+		}
+	}
+	key("format", s.Shape.Format.Name)
+	key("encoding", s.Shape.Format.Encoding)
+	if len(s.OtherRows) > 0 {
+		fmt.Fprintf(out, "  # This is a guess. The rows might also be at: %s\n", comment(strings.Join(s.OtherRows, ", ")))
+	}
+	key("rows", s.Shape.Format.Rows)
+	key("total", s.Shape.Paging.Total)
+	key("next", s.Shape.Paging.Next)
+	s.writePaging(out)
+	if len(s.Header) > 0 && s.Location != "" {
+		out.WriteString("  headers:\n")
+		for _, header := range slices.Sorted(maps.Keys(s.Header)) {
+			fmt.Fprintf(out, "    %s: \"%s\"\n", scalar(header), name(header))
+		}
+	}
+}
+
+const pagingToFillIn = `  # No way to them was found. Look up the API's paging, and fill in one of these:
+  # paging: {page: NAME}                # the parameter that takes the page number; add start: 0 if it counts from 0
+  # paging: {offset: NAME}              # the parameter that takes the number of rows read so far
+  # paging: {cursor: NAME, from: PATH}  # the parameter that takes the cursor, and where a page has the next one
+`
+
+func (s Starter) writePaging(out *bytes.Buffer) {
+	if paging := s.Shape.Paging; paging.Style != "" {
+		keys := []string{paging.Style + ": " + scalar(literal(paging.Parameter))}
+		if paging.FromZero {
+			keys = append(keys, "start: 0")
+		}
+		if paging.From != "" {
+			keys = append(keys, "from: "+scalar(literal(paging.From)))
+		}
+		if paging.FromHeader != "" {
+			keys = append(keys, "from_header: "+scalar(paging.FromHeader))
+		}
+		fmt.Fprintf(out, "  paging: {%s}\n", strings.Join(keys, ", "))
+	}
+	if s.Shape.MaxPages > 0 {
+		fmt.Fprintf(out, "  max_pages: %d # without it, links are followed for 100 pages\n", s.Shape.MaxPages)
+	}
+	if s.Unfollowed != "" {
+		fmt.Fprintf(out, "  # There seem to be more pages (%s).\n%s", comment(s.Unfollowed), pagingToFillIn)
+	}
+}

@@ -1,0 +1,144 @@
+package discover
+
+import (
+	"fmt"
+	"regexp"
+
+	"github.com/flyo-import/flyo-import/internal/config"
+	"github.com/flyo-import/flyo-import/internal/envelope"
+	"github.com/flyo-import/flyo-import/internal/httpx"
+	"github.com/flyo-import/flyo-import/internal/paging"
+)
+
+const (
+	// With the first page, which is read twice, these stay within 20 extra requests.
+	manyProbes = 18
+	fewProbes  = 6
+
+	usualMostRows = 1000 // in a page
+	contractPages = 100
+	bridgedPages  = 10_000
+)
+
+// findPaging prefers a next link. Otherwise it tries parameters.
+func (r *Result) findPaging(probe *paging.Probe) {
+	page := probe.First
+	facts := page.Facts()
+	hasLinkHeader := httpx.NextLink(page.Header.Values("Link"), page.URL).Found
+	next := nextPath(facts)
+	if !hasLinkHeader && !linksWithinOrigin(page, facts, next) {
+		probe.Requests = probesFor(page, facts)
+		if found, ok := probe.Find(); ok {
+			r.usePaging(found, page, facts)
+			return
+		}
+	}
+
+	if !hasLinkHeader {
+		r.Shape.Paging.Next = next
+	}
+	hasLinks := hasLinkHeader || next != ""
+	r.Shape.Paging.Total = totalPath(facts, page.Rows, hasLinks)
+	isBridged := r.Shape != config.Shape{}
+	switch {
+	case hasLinks && (isBridged || pagesOf(facts, page.Rows) > contractPages):
+		r.Shape.MaxPages = bridgedPages
+	case !hasLinks && facts.SuggestsMore(page.Rows):
+		r.Unfollowed = evidence(facts, page.Rows)
+	}
+}
+
+func (r *Result) usePaging(found paging.Discovery, page *paging.Page, facts envelope.Facts) {
+	r.Shape.Paging = found.Settings
+	r.Shape.Paging.Total = totalPath(facts, page.Rows, true)
+	if found.FirstValue != "" {
+		first := *page.Request.URL
+		first.RawQuery = paging.SetParameter(first.RawQuery, found.Parameter, found.FirstValue)
+		r.URL = first.String()
+	}
+}
+
+// probesFor returns how many requests a first page is worth.
+func probesFor(page *paging.Page, facts envelope.Facts) int {
+	total := facts.Total()
+	switch {
+	case page.Rows == 0:
+		return 0
+	case facts.SuggestsMore(page.Rows):
+		return manyProbes
+	case facts.Last, facts.PageCount != nil, page.Rows > usualMostRows && page.Rows%usualMostRows != 0:
+		return 0
+	case len(facts.NoNext) > 0 && total != nil:
+		return 0
+	case facts.SuggestsEnd(page.Rows):
+		return fewProbes // a total may count only this page
+	}
+	return manyProbes
+}
+
+// A key that is null now is taken for the next URL only under such a name.
+var namedLikeLink = regexp.MustCompile(`(?i)(^|\.)next((_?page)?_?(url|link))?(\.(href|url))?$`)
+
+// nextPath returns where the body has the next page's URL, or nothing.
+func nextPath(facts envelope.Facts) string {
+	for _, sign := range facts.Announces() {
+		if sign.Kind == envelope.Link && !sign.InHeader {
+			return sign.Name
+		}
+	}
+	for _, sign := range facts.NoNext {
+		if !sign.InHeader && namedLikeLink.MatchString(sign.Name) && len(facts.Announces()) == 0 {
+			return sign.Name
+		}
+	}
+	return ""
+}
+
+// linksWithinOrigin is false for a link to another scheme or host, as servers behind a proxy write it.
+// Credentials would not follow it, so a parameter is the better way, if one works.
+func linksWithinOrigin(page *paging.Page, facts envelope.Facts, path string) bool {
+	for _, sign := range facts.Announces() {
+		if sign.Name == path {
+			target, err := httpx.Resolve(page.URL, sign.Value)
+			return err == nil && httpx.SameOrigin(target, page.URL) && httpx.Identity(target) != httpx.Identity(page.URL)
+		}
+	}
+	return false
+}
+
+// totalPath returns where the body has a total that a read may end at, or nothing.
+func totalPath(facts envelope.Facts, rows int, isPaged bool) string {
+	total := facts.Total()
+	if total == nil || total.InHeader || total.Estimate || total.AtLeast {
+		return ""
+	}
+	// A number that equals the page's rows may count only those. One below them counts something else.
+	isOfAllRows := total.N > rows || total.N == rows && !total.Vague && !isPaged
+	if !isOfAllRows || total.Vague && !isPaged {
+		return ""
+	}
+	return total.Name
+}
+
+// pagesOf returns the number of pages that a first page suggests, or 0.
+func pagesOf(facts envelope.Facts, rows int) int {
+	switch total := facts.Total(); {
+	case facts.PageCount != nil:
+		return facts.PageCount.N
+	case total != nil && rows > 0:
+		return (total.N + rows - 1) / rows
+	}
+	return 0
+}
+
+// evidence quotes what says that there are more pages.
+func evidence(facts envelope.Facts, rows int) string {
+	if signs := facts.Announces(); len(signs) > 0 {
+		return signs[0].Name + " is set"
+	}
+	count := facts.Total()
+	if count == nil || count.N <= rows {
+		count = facts.PageCount
+	}
+	return fmt.Sprintf("%s is %d", count.Name, count.N)
+}

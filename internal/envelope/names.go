@@ -1,0 +1,84 @@
+package envelope
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// Fold makes the spellings of one name equal: it drops case, separators, and a prefix such as "@odata." or "hydra:".
+func Fold(name string) string {
+	name = name[strings.LastIndexAny(name, ".:$")+1:]
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, name)
+}
+
+// The patterns match whole folded names. In them, ROWS is any word for rows.
+const rowWords = `(items?|elements?|results?|records?|rows?|hits?|entry|entries|matches|match|docs?|documents?|` +
+	`objects?|features?|resources?|entity|entities|data|values?|list|treffer)`
+
+func names(alternatives ...string) *regexp.Regexp {
+	return regexp.MustCompile(`^(` + strings.ReplaceAll(strings.Join(alternatives, "|"), "ROWS", rowWords) + `)$`)
+}
+
+var (
+	totalName = names(
+		`(grand|overall|full|all)?total(count|num|number|size|found|available|matched|matching)?`,
+		`total(count|num|number|no)?(of)?(matched|matching|available)?ROWS(count|size|found|available|number)?`,
+		`(ROWS|count|num)total(count)?`, `(all|full|overall|max)(ROWS)?count`, `(num|number|ROWS)?(found|matched)(ROWS)?`,
+		`(n|nb|num)hits`, `hitcount`, `available(ROWS)?`, `(anzahl)?gesamt(anzahl|zahl)?`,
+	)
+	// These mean the whole feed in some APIs, and this page in others.
+	vagueTotalName = names(`count`, `ROWS(count|num|number|anzahl)`, `(n|nb|num|number|count|anzahl)(of)?ROWS`, `ROWS`, `anzahl`)
+	filteredName   = names(`filter(ed)?(count|total|ROWS)`, `(ROWS|total|count)filtered`, `totaldisplayrecords`)
+	estimateWord   = regexp.MustCompile(`estimated?|approx(imated?)?`)
+	exactFlagName  = names(`(numfound|total|count)(is)?exact`, `exhaustivenbhits`)
+	inexactName    = names(`(total|count)?(is|was)?(estimated?|approximate)`)
+
+	pageCountName = names(`(total|n|nb|num|number|count|max)(number|num)?(of)?pages?(count|number)?`, `pages?(count|total)`, `pages`,
+		`(anzahl|gesamt)seiten`, `seitenanzahl`)
+	lastPageName = names(`lastpage(number|num|no|index)?`, `lastvisiblepage`)
+
+	moreFlagName = names(`(has|is|have)?(more|next)(pages?|ROWS)?(available|exists?|incollection|remaining)?`,
+		`(is)?(exceededtransferlimit|transferlimitexceeded)`, `canloadmore`)
+	lastFlagName = names(`(is)?(last|final)(page)?`, `(is)?end(of(ROWS|stream))?`, `nomore(pages|ROWS)?`)
+	// True means that rows are missing. False does not mean that there is no next page.
+	partialFlagName = names(`(is|ROWS)?(truncated|partial|incomplete)(ROWS)?`, `timedout`, `limit(exceeded|reached)`)
+	doneFlagName    = names(`done`)
+	remainingName   = names(`(ROWS)?remaining(ROWS)?(count)?`)
+
+	nextName = names(
+		`next(page|pages|cursor|token|url|uri|link|href|path|offset|key|marker|mark|rest|batch|start|skip|index|`+
+			`id|max|since|after|from|number|num|no|params|query|request|set|chunk|position|pointer|continuation|paging|ROWS)*`,
+		`(page|cursor|url|link|offset)next`, `more(url|link)`,
+	)
+	cursorName = names(`(end|page|paging|pagination|after|scroll)?cursor(mark)?`, `(starting|search)?after`, `continue`,
+		`(continuation|resumption|pagination|paging|page|skip)token`, `continuation`, `scrollid`, `bookmark`, `marker`, `lastevaluatedkey`)
+	bookmarkName = names(`(end|page|scroll)?cursor(mark)?`, `after`, `scrollid`, `bookmark`, `marker`)
+	hrefName     = names(`href`, `url`, `uri`, `link`, `id`)
+
+	pageName     = names(`(current|this)?page(number|num|no|nr|index)?`, `number`, `current`, `seite`)
+	offsetName   = names(`(result|page|current)?offset`, `skip`, `start(at|index|row|record|position)?`, `from`)
+	pageSizeName = names(`(ROWS)?perpage`, `pagesize`, `(result|page)?limit`, `size`, `maxROWS`, `take`, `top`)
+
+	// Objects beside the rows that are about the rows as a whole.
+	pagingObjectName = names(
+		`(response|result|search|page|list)?meta(data)?`, `(pagination|paging|pager|paginator|page|pages)(info|data|details|links)?`,
+		`links?`, `cursors?`, `(result|search|query)?info(rmation)?`, `view`, `resultset`, `summary`, `context`, `attr`, `queries`,
+		`navigation`, `(response)?headers?`, `totals?`, `counts?`,
+	)
+	// Objects whose counts and cursors are those of something else.
+	otherObjectName = names(`facet.*`, `aggregations?`, `aggs`, `shards`, `clusters`, `filters?`, `ratelimits?`, `quota`, `usage`,
+		`(request)?param(eter)?s`, `request`, `prev(ious)?(page)?`, `self`, `first`, `last`)
+
+	successName = names(`(is)?success(ful)?`, `succeeded`, `ok`)
+	statusName  = names(`status`, `stat`, `result`)
+	failedWord  = regexp.MustCompile(`(?i)^(error|fail(ed|ure)?|nok|ko)$`)
+	codeName    = names(`(status|http|error|response)?code`, `status`)
+	errorName   = names(`errors?(message|messages|msg|description|text|details?)?`, `errmsg`, `fault`, `exception`, `fehler(meldung)?`)
+	messageName = names(`message`, `msg`, `details?`, `description`, `reason`, `title`, `info`)
+)

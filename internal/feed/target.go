@@ -1,0 +1,37 @@
+package feed
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+
+	"github.com/flyo-import/flyo-import/internal/config"
+	"github.com/flyo-import/flyo-import/internal/store"
+)
+
+// A Target is a feed in a store.
+type Target struct{ Store, Feed string }
+
+var otherDatabase = regexp.MustCompile(`://|(^|/)postgres(ql)?:|(^|[ /])(host|dbname|user|password)=`)
+
+// FindTarget returns where a config's feed is stored. location, if set, overrides the configured store.
+func FindTarget(cfg *config.Config, location string) (Target, error) {
+	name, err := cfg.Name.Get()
+	if location == "" && err == nil {
+		location, err = cfg.Store.Get()
+	}
+	isUnnamed := location != "" && name == ""
+	switch {
+	case err != nil:
+		return Target{}, err
+	case !store.IsPostgres(location) && otherDatabase.MatchString(location): // it may hold a password, so it is not quoted
+		return Target{}, errors.New("the store is the path of a SQLite file, or a URL such as postgres://user@host/database")
+	case isUnnamed && cfg.Path == "":
+		return Target{}, errors.New("there is no config to say which feed of this store is meant; name one with -c")
+	case isUnnamed:
+		// Two folders with a flyo.yaml each would otherwise share, and prune, one feed.
+		return Target{}, fmt.Errorf("%s needs a name: when the store is chosen, the name tells its feed from the others there", cfg.Path)
+	}
+	return Target{Store: cmp.Or(location, cfg.DefaultStore()), Feed: cmp.Or(name, config.DefaultName(cfg.Path))}, nil
+}

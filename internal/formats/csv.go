@@ -1,0 +1,80 @@
+package formats
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/check"
+	"github.com/flyo-import/flyo-import/internal/jsonx"
+)
+
+var csvKind = Kind{
+	Name:        CSV,
+	Keys:        []string{"delimiter", "skip_rows", "encoding"},
+	Streamed:    true,
+	Spreadsheet: true,
+	recognise:   recogniseCSV,
+	new:         func(s Settings) importer.Format { return csvFormat{s} },
+}
+
+func recogniseCSV(head Head) (Settings, bool) {
+	settings := Settings{Name: CSV}
+	if needsDecoding(head.Charset) && !isPlainlyUTF8(head.Bytes) {
+		settings.Encoding = head.Charset
+	}
+	text, _ := io.ReadAll(asUTF8(bytes.NewReader(head.Bytes), settings.Encoding))
+	text, _, _ = check.BOM(text)
+	text = bytes.TrimSpace(text)
+	hasLines := bytes.ContainsAny(text, "\r\n")
+	isMarkup := bytes.HasPrefix(text, []byte("<"))
+	return settings, hasLines && !isMarkup && bytes.ContainsAny(text, ",;\t") && !check.IsForeign(text)
+}
+
+// isPlainlyUTF8 is true of valid UTF-8 that is more than ASCII. Some servers declare Latin-1 for every file.
+func isPlainlyUTF8(head []byte) bool {
+	wholeLines := head[:bytes.LastIndexAny(head, "\r\n")+1]
+	return utf8.Valid(wholeLines) && utf8.RuneCount(wholeLines) < len(wholeLines)
+}
+
+// csvFormat is a table whose header row gives the keys. Every value is a string.
+type csvFormat struct{ Settings }
+
+func (c csvFormat) Decode(body io.Reader) (*importer.Decoded, error) {
+	return gather(asUTF8(body, c.Encoding), func(in *bufio.Reader, p *parts) error {
+		t, err := c.open(in)
+		if err != nil {
+			return err
+		}
+		if err := t.readHeader(); err != nil {
+			return err
+		}
+		var row []byte
+		for {
+			row, err = t.appendRow(row[:0])
+			if errors.Is(err, io.EOF) {
+				return c.checkEmpty(t)
+			}
+			if err != nil {
+				return err
+			}
+			if err := p.add(row, t.line); err != nil {
+				return err
+			}
+		}
+	})
+}
+
+// checkEmpty refuses a table without rows whose one line is not the expected header.
+func (c csvFormat) checkEmpty(t *table) error {
+	isIDColumn := func(name string) bool { return jsonx.EscapeKey(strings.TrimSpace(name)) == c.IDColumn }
+	if t.rows > 0 || c.IDColumn == "" || slices.ContainsFunc(t.header, isIDColumn) {
+		return nil
+	}
+	return t.flaw(lacksIDColumn, c.IDColumn, strings.Join(t.header, string(t.Comma))).fixedBy(fixHeader)
+}

@@ -1,0 +1,9 @@
+package formats
+
+import "github.com/flyo-import/flyo-import/internal/check"
+
+var (
+	limitExceeded = check.Rule("limit-exceeded")
+	notArray      = check.Rule("not-array")
+	invalidCSV    = check.Rule("invalid-csv")
+)

@@ -1,0 +1,146 @@
+// Package host gives the feeds of one process their stores, their job queues and their connectors.
+package host
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+
+	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/connect/datahub"
+	"github.com/flyo-import/flyo-import/internal/connect/flowlyze"
+	"github.com/flyo-import/flyo-import/internal/feed"
+	"github.com/flyo-import/flyo-import/internal/jobs"
+	"github.com/flyo-import/flyo-import/internal/server"
+	"github.com/flyo-import/flyo-import/internal/store"
+)
+
+// A Host is what the feeds of one process share.
+type Host struct {
+	log      *slog.Logger
+	server   *server.Server // nil unless the command is serve
+	feeds    []*Feed
+	services []func(context.Context)
+	stores   map[string]*store.Store // by location
+	engines  map[string]*jobs.Engine // the same
+
+	flowlyze  *flowlyze.Directory
+	exchanges map[hubLogin]*datahub.Exchange
+}
+
+// A Feed is one that a host has taken. Its store and its queue are set once the host is open.
+type Feed struct {
+	*feed.Feed
+	Queue *jobs.Queue // nil if the feed has no use for jobs
+
+	location   string // of its store
+	needsQueue bool
+	attachers  []attacher
+	store      *store.Store
+	hooks      []store.Hook
+}
+
+// Import reads the feed's source into its store, and queues the jobs that follow from that.
+func (f *Feed) Import(ctx context.Context, progress func(importer.Progress)) (*importer.Report, error) {
+	return f.WithProgress(progress).Import(ctx, f.store, f.hooks)
+}
+
+// New returns a host without feeds. The server is nil unless they are to be served.
+func New(log *slog.Logger, server *server.Server) *Host {
+	return &Host{
+		log: log, server: server,
+		stores: map[string]*store.Store{}, engines: map[string]*jobs.Engine{}, exchanges: map[hubLogin]*datahub.Exchange{},
+	}
+}
+
+// Add checks a feed's config and touches nothing, so an error is the config's.
+// With needsQueue, the feed gets a queue even if none of its connectors has jobs.
+func (h *Host) Add(source *feed.Feed, needsQueue bool) (*Feed, error) {
+	target, err := source.Target()
+	if err != nil {
+		return nil, err
+	}
+	f := &Feed{Feed: source, location: target.Store}
+	for _, connect := range connectors {
+		attach, err := connect(h, f)
+		if err != nil {
+			return nil, err
+		}
+		if attach != nil {
+			f.attachers = append(f.attachers, attach)
+		}
+	}
+	f.needsQueue = needsQueue || len(f.attachers) > 0
+	h.feeds = append(h.feeds, f)
+	return f, nil
+}
+
+// Open opens the stores of the feeds that were added, and attaches their connectors.
+func (h *Host) Open(ctx context.Context) error {
+	for _, f := range h.feeds {
+		if err := h.open(ctx, f); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (h *Host) open(ctx context.Context, f *Feed) error {
+	if h.stores[f.location] == nil {
+		opened, err := store.Open(ctx, f.location)
+		if err != nil {
+			return err
+		}
+		h.stores[f.location] = opened
+	}
+	f.store = h.stores[f.location]
+	if !f.needsQueue {
+		return nil
+	}
+	engine, err := h.engine(ctx, f.location)
+	if err != nil {
+		return err
+	}
+	f.Queue = engine.Queue(f.Name(), f.Session().Redactor().Text)
+	if h.server != nil {
+		h.server.Feeds[f.Name()] = &server.Feed{Store: f.store, Health: map[string]func() string{}}
+	}
+	for _, attach := range f.attachers {
+		if err := attach(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// engine returns the job engine of a store that is open.
+func (h *Host) engine(ctx context.Context, location string) (*jobs.Engine, error) {
+	if engine := h.engines[location]; engine != nil {
+		return engine, nil
+	}
+	engine, err := jobs.New(ctx, h.stores[location], h.log)
+	if err != nil {
+		return nil, err
+	}
+	h.engines[location] = engine
+	return engine, engine.Migrate(ctx)
+}
+
+// Services returns what runs beside the server until its context ends: schedules, polls and the jobs.
+func (h *Host) Services() []func(context.Context) {
+	services := slices.Clone(h.services)
+	for _, engine := range h.engines {
+		services = append(services, engine.Serve)
+	}
+	return services
+}
+
+// Close drops errors: what is committed is safe either way.
+func (h *Host) Close() {
+	for _, engine := range h.engines {
+		engine.Close()
+	}
+	for _, s := range h.stores {
+		_ = s.Close()
+	}
+}
