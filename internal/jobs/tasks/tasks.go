@@ -64,11 +64,12 @@ func New(feed string, tasks config.Tasks, session *httpx.Session, log *slog.Logg
 
 // Attach gives the queue its handlers, and returns the hook that starts the tasks.
 func (s *Set) Attach(st *store.Store, queue *jobs.Queue) store.Hook {
+	table := changesTable{st}
 	for _, task := range s.tasks.List {
 		queue.Handle(task.Name, jobs.Handler{
 			Attempts: task.Attempts, Delay: task.RetryDelay, Then: task.Then, OnError: task.OnError,
 			Work: func(ctx context.Context, attempt *jobs.Attempt) (string, error) {
-				return task.Message, s.actions[task.Name](ctx, attempt, storedParts(ctx, st, attempt.Run))
+				return task.Message, s.actions[task.Name](ctx, attempt, storedParts(ctx, table, attempt.Run))
 			},
 		})
 	}
@@ -82,7 +83,7 @@ func (s *Set) Attach(st *store.Store, queue *jobs.Queue) store.Hook {
 		if len(specs) == 0 {
 			return nil
 		}
-		if err := s.keepChanges(ctx, tx, c); err != nil {
+		if err := s.keepChanges(ctx, tx, table, c); err != nil {
 			return err
 		}
 		return queue.Add(ctx, tx, specs...)
@@ -93,7 +94,8 @@ func (s *Set) Attach(st *store.Store, queue *jobs.Queue) store.Hook {
 func (s *Set) reached(c *store.Commit) (tasks []config.Task) {
 	for _, first := range s.tasks.List {
 		for task := &first; task != nil && !first.Follows && c.Changed(); task = s.tasks.Find(task.Then) {
-			if tasks = append(tasks, *task); !task.Immediate {
+			tasks = append(tasks, *task)
+			if !task.Immediate {
 				break
 			}
 		}
@@ -106,8 +108,13 @@ func (s *Set) runImmediate(ctx context.Context, c *store.Commit) error {
 		if !task.Immediate {
 			continue
 		}
-		attempt := &jobs.Attempt{Spec: jobs.Spec{Name: task.Name, Key: rand.Text(), Run: c.Run}, Number: 1, Log: s.log.With("feed", s.feed, "task", task.Name)}
-		if err := s.actions[task.Name](ctx, attempt, func(_ int, visit func([]byte) error) error { return eachPart(ctx, c, visit) }); err != nil {
+		attempt := &jobs.Attempt{
+			Spec:   jobs.Spec{Name: task.Name, Key: rand.Text(), Run: c.Run},
+			Number: 1,
+			Log:    s.log.With("feed", s.feed, "task", task.Name),
+		}
+		changes := func(_ int, visit func([]byte) error) error { return eachPart(ctx, c, visit) }
+		if err := s.actions[task.Name](ctx, attempt, changes); err != nil {
 			return fmt.Errorf("the immediate task %s failed, so nothing was stored: %s", task.Name, s.redact(err.Error()))
 		}
 	}
@@ -129,34 +136,36 @@ func eachPart(ctx context.Context, c *store.Commit, visit func(part []byte) erro
 }
 
 // keepChanges writes down the old values while they are still there.
-func (s *Set) keepChanges(ctx context.Context, tx *sql.Tx, c *store.Commit) error {
-	if now := time.Now().Unix(); now-s.swept.Load() > 3600 {
+func (s *Set) keepChanges(ctx context.Context, tx *sql.Tx, table changesTable, c *store.Commit) error {
+	now := time.Now().Unix()
+	if now-s.swept.Load() > 3600 {
 		s.swept.Store(now)
-		if _, err := tx.ExecContext(ctx, `DELETE FROM flyo_changes WHERE feed_id = $1 AND run_id NOT IN (`+jobs.RunsInUse+`)`, c.Feed.ID); err != nil {
+		if err := table.deleteUnused(ctx, tx, c.Feed.ID); err != nil {
 			return err
 		}
 	}
 	number := 0
 	return eachPart(ctx, c, func(part []byte) error {
-		_, err := tx.ExecContext(ctx, `INSERT INTO flyo_changes (run_id, part, feed_id, changes) VALUES ($1, $2, $3, $4)`, c.Run, number, c.Feed.ID, string(part))
+		err := table.addPart(ctx, tx, c.Feed.ID, c.Run, number, part)
 		number++
 		return err
 	})
 }
 
 // storedParts reads one part at a time, so that no transaction is open while a receiver takes its time.
-func storedParts(ctx context.Context, st *store.Store, run int64) parts {
+func storedParts(ctx context.Context, table changesTable, run int64) parts {
 	return func(from int, visit func([]byte) error) error {
-		for more := true; more; from++ {
-			var part []byte
-			err := st.DB().QueryRowContext(ctx, `SELECT changes, EXISTS (SELECT 1 FROM flyo_changes WHERE run_id = $1 AND part > $2)
-				FROM flyo_changes WHERE run_id = $1 AND part = $2`, run, from).Scan(&part, &more)
+		for number := from; ; number++ {
+			part, more, err := table.part(ctx, run, number)
 			if err != nil {
 				return fmt.Errorf("cannot read the changes of run %d: %w", run, err)
-			} else if err := visit(part); err != nil {
+			}
+			if err := visit(part); err != nil {
 				return err
 			}
+			if !more {
+				return nil
+			}
 		}
-		return nil
 	}
 }
