@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/rivertype"
 
 	"github.com/flyo-import/flyo-import/internal/store"
@@ -94,7 +93,7 @@ func (w *worker) Work(ctx context.Context, job *river.Job[args]) error {
 	}
 	err = errors.New(q.clean(err.Error()))
 	attempt.Log.Warn("attempt failed", "attempt", attempt.Number, "of", job.Args.Attempts, "error", err)
-	if job.Attempt >= job.MaxAttempts && q.giveUp(ctx, job.JobRow, job.Args, err.Error()) != nil {
+	if isLastAttempt(job.JobRow) && q.giveUp(ctx, job.JobRow, job.Args, err.Error()) != nil {
 		return river.JobSnooze(time.Second) // it may not end without its error path
 	}
 	return err
@@ -129,12 +128,15 @@ func (q *Queue) succeed(ctx context.Context, job *river.Job[args], h Handler) er
 		} else {
 			err = q.Wake(ctx, tx, job.Args.Wakes)
 		}
-		if err == nil {
-			_, err = river.JobCompleteTx[riverdriver.Driver[*sql.Tx]](ctx, tx, job)
+		if err != nil {
+			return err
 		}
+		_, err = river.JobCompleteTx[riverDriver](ctx, tx, job)
 		return err
 	})
 }
+
+func isLastAttempt(job *rivertype.JobRow) bool { return job.Attempt >= job.MaxAttempts }
 
 // giveUp starts the error path before the job is marked failed. After a crash in between it is called again.
 func (q *Queue) giveUp(ctx context.Context, job *rivertype.JobRow, a args, reason string) error {

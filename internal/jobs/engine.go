@@ -11,7 +11,6 @@ import (
 	"log/slog"
 
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"github.com/riverqueue/river/rivermigrate"
@@ -24,7 +23,7 @@ type Engine struct {
 	store  *store.Store
 	log    *slog.Logger
 	pool   *sql.DB
-	driver riverdriver.Driver[*sql.Tx]
+	driver riverDriver
 	client *river.Client[*sql.Tx] // works no jobs
 	queues map[string]*Queue      // by feed
 }
@@ -67,9 +66,6 @@ func (e *Engine) Migrate(ctx context.Context) error {
 	}
 	return nil
 }
-
-// Exist reports whether the store has River's tables.
-func Exist(ctx context.Context, s *store.Store) (bool, error) { return s.HasTable(ctx, "river_job") }
 
 // Queue returns a feed's jobs. redact cleans what is logged and kept of their errors.
 func (e *Engine) Queue(feed string, redact func(string) string) *Queue {

@@ -87,16 +87,14 @@ func (q *Queue) AddOnce(ctx context.Context, spec Spec) error {
 
 // Wake makes sure that a wake-up starts after tx commits.
 func (q *Queue) Wake(ctx context.Context, tx *sql.Tx, name string) error {
-	job, options := args{Spec: Spec{Name: name}, Feed: q.feed}, &river.InsertOpts{Queue: q.lane(name), MaxAttempts: wakeUpAttempts}
-	// One that is waiting will do. The write keeps workers from taking it before we commit.
-	waiting, err := tx.ExecContext(ctx, `UPDATE river_job SET priority = priority WHERE queue = $1 AND state IN ('available', 'scheduled')`, options.Queue)
-	if err != nil {
+	lane := q.lane(name)
+	// One that is waiting will do, since no worker can take it before we commit.
+	waiting, err := holdWaitingJobs(ctx, tx, lane)
+	if err != nil || waiting {
 		return err
 	}
-	if n, err := waiting.RowsAffected(); n > 0 || err != nil {
-		return err
-	}
-	_, err = q.engine.client.InsertTx(ctx, tx, job, options)
+	job := args{Spec: Spec{Name: name}, Feed: q.feed}
+	_, err = q.engine.client.InsertTx(ctx, tx, job, &river.InsertOpts{Queue: lane, MaxAttempts: wakeUpAttempts})
 	return err
 }
 

@@ -2,12 +2,10 @@ package jobs
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"time"
 
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/rivertype"
 
 	"github.com/flyo-import/flyo-import/internal/store"
@@ -62,18 +60,26 @@ func (r *rescuer) sweep(ctx context.Context) error {
 		r.lock.Release()
 		r.lock = lock
 	}
-	running, err := r.engine.client.JobList(ctx, river.NewJobListParams().Queues(r.lanes...).States(rivertype.JobStateRunning).First(10_000))
+	params := river.NewJobListParams().Queues(r.lanes...).States(rivertype.JobStateRunning).First(10_000)
+	running, err := r.engine.client.JobList(ctx, params)
 	if err != nil {
 		return err
 	}
-	byWorker, idle := map[string][]*rivertype.JobRow{}, map[int64]time.Time{}
+	byWorker := map[string][]*rivertype.JobRow{}
+	idle := map[int64]time.Time{}
 	for _, job := range running.Jobs {
 		id := job.AttemptedBy[len(job.AttemptedBy)-1]
-		if _, worked := r.running.Load(job.ID); id != r.id {
+		if id != r.id {
 			byWorker[id] = append(byWorker[id], job)
-		} else if idle[job.ID] = r.idle[job.ID]; worked || idle[job.ID].IsZero() {
-			idle[job.ID] = time.Now()
-		} else if time.Since(idle[job.ID]) > lostAfter {
+			continue
+		}
+		_, worked := r.running.Load(job.ID)
+		since := r.idle[job.ID]
+		if worked || since.IsZero() {
+			since = time.Now()
+		}
+		idle[job.ID] = since
+		if time.Since(since) > lostAfter {
 			err = errors.Join(err, r.rescue(ctx, job))
 		}
 	}
@@ -107,22 +113,12 @@ func (r *rescuer) rescueIfDead(ctx context.Context, id string, jobs []*rivertype
 
 // rescue counts the attempt as failed.
 func (r *rescuer) rescue(ctx context.Context, job *rivertype.JobRow) error {
-	a, now := argsOf(job), time.Now().UTC()
-	state, finalized := rivertype.JobStateAvailable, (*time.Time)(nil)
-	if job.Attempt >= job.MaxAttempts {
+	a := argsOf(job)
+	if isLastAttempt(job) {
 		if err := r.engine.queues[a.Feed].giveUp(ctx, job, a, crashed); err != nil {
 			return err
 		}
-		state, finalized = rivertype.JobStateDiscarded, &now
-	}
-	entry, err := json.Marshal(rivertype.AttemptError{At: now, Attempt: job.Attempt, Error: crashed})
-	if err != nil {
-		return err
 	}
 	r.engine.log.Warn(crashed, "feed", a.Feed, "task", a.Name, "job", job.ID)
-	_, err = r.engine.driver.GetExecutor().JobRescueMany(ctx, &riverdriver.JobRescueManyParams{
-		ID: []int64{job.ID}, Error: [][]byte{entry}, State: []string{string(state)},
-		FinalizedAt: []*time.Time{finalized}, ScheduledAt: []time.Time{now}, StuckHorizon: job.AttemptedAt.Add(time.Millisecond),
-	})
-	return err
+	return failAttempt(ctx, r.engine.driver, job)
 }

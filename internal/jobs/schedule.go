@@ -18,7 +18,8 @@ func (q *Queue) Schedule(ctx context.Context, name string, next func(after time.
 			case <-time.After(min(time.Until(at), time.Minute)):
 			}
 		}
-		if err := q.addIfIdle(ctx, Spec{Name: name, Key: at.UTC().Format(time.RFC3339)}); err != nil && ctx.Err() == nil {
+		err := q.addIfIdle(ctx, Spec{Name: name, Key: at.UTC().Format(time.RFC3339)})
+		if err != nil && ctx.Err() == nil {
 			q.engine.log.Error("cannot schedule a job", "feed", q.feed, "task", name, "error", err)
 		}
 	}
@@ -26,8 +27,7 @@ func (q *Queue) Schedule(ctx context.Context, name string, next func(after time.
 
 // addIfIdle lets no line build up behind a job that takes longer than its interval.
 func (q *Queue) addIfIdle(ctx context.Context, spec Spec) error {
-	var waiting bool
-	err := q.engine.store.DB().QueryRowContext(ctx, `SELECT count(*) > 0 FROM river_job WHERE queue = $1 AND state = 'available'`, q.laneOf(spec.Name)).Scan(&waiting)
+	waiting, err := hasAvailableJob(ctx, q.engine.store, q.laneOf(spec.Name))
 	if err != nil || waiting {
 		return err
 	}
