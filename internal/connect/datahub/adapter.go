@@ -24,17 +24,23 @@ type Adapter struct {
 	target   push.Target
 	store    *store.Store
 	queue    *jobs.Queue
-	feed     int64
 	swept    time.Time
+
+	inbox      inboxTable
+	outbox     outboxTable
+	foreignIDs foreignIDsTable
 }
 
 // Add gives a feed's queue its handlers, and returns the hook that fills the outbox.
-func (x *Exchange) Add(ctx context.Context, c *config.DataHub, target push.Target, queue *jobs.Queue) (hook store.Hook, err error) {
+func (x *Exchange) Add(ctx context.Context, c *config.DataHub, target push.Target, queue *jobs.Queue) (store.Hook, error) {
 	a := &Adapter{exchange: x, config: c, target: target, store: target.Store, queue: queue}
 	x.adapters = append(x.adapters, a)
 	queue.Handle(outboxJob, jobs.Handler{Work: a.sendAll, Delay: c.RetryDelay, ServeOnly: true})
 	queue.Handle(inboxJob, jobs.Handler{Work: a.applyAll, Delay: min(c.RetryDelay, 2*time.Second)})
 	queue.Handle(messageJob, jobs.Handler{Work: a.tryAgain, Delay: c.RetryDelay, Attempts: c.Attempts})
-	a.feed, err = a.store.FeedID(ctx, target.Options.Feed)
+	feed, err := a.store.FeedID(ctx, target.Options.Feed)
+	a.inbox = inboxTable{a.store, feed}
+	a.outbox = outboxTable{a.store, feed}
+	a.foreignIDs = foreignIDsTable{a.store, feed}
 	return store.Hook{During: a.fillOutbox}, err
 }

@@ -19,6 +19,8 @@ import (
 // For this long a repeated Id is recognized.
 const keep = 30 * 24 * time.Hour
 
+const messagesPerPage = 500
+
 // A pass goes through the inbox in order. It applies messages for different
 // records together, and leaves those of a record that has a failed one.
 type pass struct {
@@ -35,48 +37,55 @@ func (a *Adapter) newPass() (*pass, error) {
 	return &pass{Adapter: a, identify: identify, held: nameSet{}, batched: nameSet{}}, err
 }
 
-// load returns the next messages that are not done.
-func (a *Adapter) load(ctx context.Context, from int64, limit int) (messages []*message, err error) {
-	err = store.Each(a.store.DB().QueryContext(ctx, `SELECT id, envelope, coalesce(error, '') FROM flyo_inbox
-		WHERE feed_id = $1 AND envelope IS NOT NULL AND id >= $2 ORDER BY id LIMIT $3`, a.feed, from, limit))(func(rows *sql.Rows) error {
-		m := &message{}
-		messages = append(messages, m)
-		return rows.Scan(&m.id, &m.body, &m.failure)
-	})
-	return messages, err
-}
-
 func (a *Adapter) applyAll(ctx context.Context, _ *jobs.Attempt) (string, error) {
 	p, err := a.newPass()
-	for from, more := int64(0), true; more && err == nil; {
-		var messages []*message
-		messages, err = a.load(ctx, from, 500)
+	if err != nil {
+		return "", err
+	}
+	if err := p.run(ctx); err != nil {
+		return "", err
+	}
+	if time.Since(a.swept) > time.Hour {
+		a.swept = time.Now()
+		if err := a.inbox.deleteDone(ctx, time.Now().Add(-keep)); err != nil {
+			return "", err
+		}
+	}
+	return jobs.Did("applied", p.applied, "message", "messages"), nil
+}
+
+func (p *pass) run(ctx context.Context) error {
+	var from int64
+	for {
+		messages, err := p.inbox.notDone(ctx, from, messagesPerPage)
+		if err != nil {
+			return err
+		}
 		for _, m := range messages {
-			if from = m.id + 1; err == nil {
-				err = p.take(ctx, m)
+			if err := p.take(ctx, m); err != nil {
+				return err
 			}
 		}
-		if more = len(messages) == 500; err == nil {
-			err = p.flush(ctx)
+		if err := p.flush(ctx); err != nil {
+			return err
 		}
+		if len(messages) < messagesPerPage {
+			return nil
+		}
+		from = messages[len(messages)-1].id + 1
 	}
-	if err == nil && time.Since(a.swept) > time.Hour {
-		a.swept = time.Now()
-		_, err = a.store.DB().ExecContext(ctx, `DELETE FROM flyo_inbox WHERE feed_id = $1 AND envelope IS NULL AND received_at < $2`,
-			a.feed, store.Stamp(time.Now().Add(-keep)))
-	}
-	return jobs.Did("applied", p.applied, "message", "messages"), err
 }
 
 func (p *pass) take(ctx context.Context, m *message) (err error) {
-	if m.failure != "" && p.open == nil {
-		if p.open, err = p.queue.Open(ctx, messageJob); err != nil {
+	failed := m.failure != ""
+	if failed && p.open == nil {
+		p.open, err = p.queue.Open(ctx, messageJob)
+		if err != nil {
 			return err
 		}
 	}
-	if m.failure != "" && !p.open[m.id] { // its job was skipped
-		_, err := p.store.DB().ExecContext(ctx, `UPDATE flyo_inbox SET envelope = NULL WHERE id = $1`, m.id)
-		return err
+	if failed && !p.open[m.id] { // its job was skipped
+		return p.inbox.markSkipped(ctx, m.id)
 	}
 	if err := p.resolve(ctx, m, p.identify); err != nil {
 		return err
@@ -87,7 +96,7 @@ func (p *pass) take(ctx context.Context, m *message) (err error) {
 			return err
 		}
 		return p.take(ctx, m)
-	case m.failure != "":
+	case failed:
 		p.held.add(m)
 	case p.held.has(m):
 		// A delete that waits before it may free its pairs, and then its data names its record.
@@ -102,27 +111,31 @@ func (p *pass) take(ctx context.Context, m *message) (err error) {
 
 func (p *pass) flush(ctx context.Context) error {
 	batch := p.batch
-	if p.batch, p.batched = nil, (nameSet{}); len(batch) == 0 {
+	p.batch = nil
+	p.batched = nameSet{}
+	if len(batch) == 0 {
 		return nil
 	}
-	// Deleting a record that nothing names is done by doing nothing.
-	sound := slices.DeleteFunc(slices.Clone(batch), func(m *message) bool { return m.problem != "" || m.row.Delete && m.row.ID == "" })
+	sound := slices.DeleteFunc(slices.Clone(batch), func(m *message) bool {
+		deletesNothing := m.row.Delete && m.row.ID == "" // no record has its names, so it is done by doing nothing
+		return m.problem != "" || deletesNothing
+	})
 	rows := make([]push.Row, len(sound))
 	for i, m := range sound {
 		rows[i] = m.row
 	}
-	record := func(tx *sql.Tx, outcomes []importer.Outcome) (err error) {
+	record := func(tx *sql.Tx, outcomes []importer.Outcome) error {
 		for i, outcome := range outcomes {
 			if outcome.Action == "" {
 				sound[i].problem = explain(outcome.Findings)
 			}
 		}
 		for _, m := range batch {
-			if err == nil {
-				err = p.settle(ctx, tx, m)
+			if err := p.settle(ctx, tx, m); err != nil {
+				return err
 			}
 		}
-		return err
+		return nil
 	}
 	err := p.target.Apply(ctx, origin, rows, record)
 	if veto, vetoed := errors.AsType[store.Veto](err); vetoed {
@@ -144,60 +157,30 @@ func explain(findings []validate.Finding) string {
 	return strings.Join(reasons, "; ")
 }
 
+// settle records what became of a message, in the transaction that stores its row.
 func (p *pass) settle(ctx context.Context, tx *sql.Tx, m *message) error {
 	if m.problem != "" {
-		p.held.add(m)
-		m.problem = store.Storable(fmt.Sprintf("message %s: %s", m.ID, m.problem))
-		if _, err := tx.ExecContext(ctx, `UPDATE flyo_inbox SET error = $1 WHERE id = $2`, m.problem, m.id); err != nil || m.failure != "" {
-			return err
-		}
-		return p.queue.Add(ctx, tx, jobs.Spec{Name: messageJob, Ref: m.id, Wakes: inboxJob})
+		return p.fail(ctx, tx, m)
 	}
 	p.applied++
-	if err := store.One(tx.ExecContext(ctx, `UPDATE flyo_inbox SET envelope = NULL, error = NULL WHERE id = $1 AND envelope IS NOT NULL`, m.id)); err != nil {
+	if err := p.inbox.markApplied(ctx, tx, m.id); err != nil {
 		return err
-	} else if m.row.Delete {
-		return p.forget(ctx, tx, []any{m.row.ID})
 	}
-	return p.remember(ctx, tx, m.row.ID, m.Body.IDs)
+	if m.row.Delete {
+		return p.foreignIDs.forget(ctx, tx, []string{m.row.ID})
+	}
+	foreign := slices.DeleteFunc(slices.Clone(m.Body.IDs), p.isOwn)
+	return p.foreignIDs.remember(ctx, tx, m.row.ID, foreign)
 }
 
-// tryAgain is the job of a message that has failed.
-func (a *Adapter) tryAgain(ctx context.Context, attempt *jobs.Attempt) (string, error) {
-	lock, err := a.queue.Lock(ctx, inboxJob)
-	if err != nil {
-		return "", err
+func (p *pass) fail(ctx context.Context, tx *sql.Tx, m *message) error {
+	p.held.add(m)
+	m.problem = store.Storable(fmt.Sprintf("message %s: %s", m.ID, m.problem))
+	if err := p.inbox.markFailed(ctx, tx, m.id, m.problem); err != nil {
+		return err
 	}
-	defer lock.Release()
-	m := &message{id: attempt.Ref}
-	err = a.store.DB().QueryRowContext(ctx, `SELECT envelope, coalesce(error, '') FROM flyo_inbox WHERE id = $1`, m.id).Scan(&m.body, &m.failure)
-	switch {
-	case err != nil:
-		return "", err
-	case m.body == nil && m.failure == "":
-		return "already applied", nil
-	case m.body == nil:
-		return "", errors.New("it was skipped, and later messages may have been applied since; have it sent again under a new Id")
-	case attempt.Progress == 0: // the try that made this job was its first attempt
-		attempt.Progress = 1
-		return "", errors.New(m.failure)
+	if m.failure != "" { // it got its job when it first failed
+		return nil
 	}
-	if other := a.exchange.adapterFor(m.body); other != nil && other.config.Class != a.config.Class { // its feed has been added since
-		if err := other.put(ctx, m.body); err != nil {
-			return "", err
-		}
-		_, err := a.store.DB().ExecContext(ctx, `UPDATE flyo_inbox SET envelope = NULL, error = NULL WHERE id = $1`, m.id)
-		return "passed on to the feed " + other.target.Options.Feed, err
-	}
-	p, err := a.newPass()
-	if err == nil {
-		err = a.resolve(ctx, m, p.identify)
-	}
-	if p.batch = []*message{m}; err == nil {
-		err = p.flush(ctx)
-	}
-	if err == nil && m.problem != "" {
-		err = errors.New(m.problem)
-	}
-	return "applied message " + string(m.ID), err
+	return p.queue.Add(ctx, tx, jobs.Spec{Name: messageJob, Ref: m.id, Wakes: inboxJob})
 }

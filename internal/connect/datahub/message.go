@@ -34,7 +34,8 @@ func (a *Adapter) resolve(ctx context.Context, m *message, identify func([]byte)
 	err := json.Unmarshal(m.body, &m.envelope)
 	m.Body.IDs = slices.DeleteFunc(m.Body.IDs, func(p pair) bool { return p.ID == "" })
 	m.row = push.Row{JSON: m.Body.Data}
-	if m.row.Delete = strings.EqualFold(string(m.Type), "delete"); m.row.Delete || m.Body.Data == nil {
+	m.row.Delete = strings.EqualFold(string(m.Type), "delete")
+	if m.row.Delete || m.Body.Data == nil {
 		m.row.JSON = []byte("{}")
 	}
 	switch {
@@ -50,22 +51,33 @@ func (a *Adapter) resolve(ctx context.Context, m *message, identify func([]byte)
 	case !m.row.Delete && (m.Body.Data == nil || string(m.Body.Data) == jsonx.Null):
 		m.problem = "it has no Body.Data"
 	}
+	return a.findRecord(ctx, m, identify)
+}
 
+// findRecord goes by the message's Ids, and by its data if they name no record.
+func (a *Adapter) findRecord(ctx context.Context, m *message, identify func([]byte) string) error {
 	var records []string
 	for _, p := range m.Body.IDs {
-		if m.names = append(m.names, p); unfit(string(p.System + p.ID)) {
+		m.names = append(m.names, p)
+		if unfit(string(p.System + p.ID)) {
 			m.problem = "a pair in Ids is over 1,000 bytes long, or has a NUL"
-		} else if id, err := a.find(ctx, p); err != nil {
+			continue
+		}
+		id, err := a.sourceIDOf(ctx, p)
+		if err != nil {
 			return err
-		} else if id != "" && !slices.Contains(records, id) {
+		}
+		if id != "" && !slices.Contains(records, id) {
 			records = append(records, id)
 		}
 	}
-	if m.mapped = identify(m.Body.Data); len(records) == 0 && m.mapped != "" {
+	m.mapped = identify(m.Body.Data)
+	if len(records) == 0 && m.mapped != "" {
 		records = []string{m.mapped}
 	}
 	for _, id := range records {
-		m.row.ID, m.names = id, append(m.names, pair{text(a.config.System), text(id)})
+		m.row.ID = id
+		m.names = append(m.names, pair{text(a.config.System), text(id)})
 	}
 	if len(records) > 1 {
 		m.problem = fmt.Sprintf("its Ids name different records: %q", records)
@@ -74,6 +86,17 @@ func (a *Adapter) resolve(ctx context.Context, m *message, identify func([]byte)
 	}
 	return nil
 }
+
+// sourceIDOf returns the record that a pair stands for, or nothing.
+func (a *Adapter) sourceIDOf(ctx context.Context, p pair) (string, error) {
+	if a.isOwn(p) {
+		return string(p.ID), nil
+	}
+	return a.foreignIDs.find(ctx, p)
+}
+
+// isOwn reports whether a pair is of our system, where the Id is the source_id.
+func (a *Adapter) isOwn(p pair) bool { return string(p.System) == a.config.System }
 
 func unfit(id string) bool { return len(id) > maxID || strings.ContainsRune(id, 0) }
 

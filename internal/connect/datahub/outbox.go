@@ -3,7 +3,6 @@ package datahub
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -22,55 +21,71 @@ func (a *Adapter) fillOutbox(ctx context.Context, tx *sql.Tx, c *store.Commit) e
 		return nil
 	}
 	now := text(store.Stamp(time.Now()))
-	err := c.Batches(1000, func(writes []importer.Write) error {
-		var ids, deleted, values []any
-		for _, w := range writes {
-			if ids = append(ids, store.Storable(string(w.ID))); w.Action == importer.Delete {
-				deleted = append(deleted, ids[len(ids)-1])
-			}
-		}
-		others, err := a.pairsOf(ctx, tx, ids)
-		if err != nil {
-			return err
-		}
-		for _, w := range writes {
-			e := envelope{ID: text(uuid.NewString()), Type: "upsert", ClassID: text(a.config.Class), Source: text(a.config.System), CreationTime: now}
-			e.Body.IDs, e.Body.Data = append([]pair{{e.Source, text(w.ID)}}, others[string(w.ID)]...), w.Data
-			if w.Action == importer.Delete {
-				e.Type = "delete"
-			}
-			body, err := jsonx.Marshal(e)
-			if err != nil {
-				return err
-			}
-			values = append(values, a.feed, string(body))
-		}
-		if err := a.forget(ctx, tx, deleted); err != nil {
-			return err
-		}
-		return a.store.Many(ctx, tx, `INSERT INTO flyo_outbox (feed_id, envelope) VALUES {list}`, 2, values, nil)
-	})
+	err := c.Batches(1000, func(writes []importer.Write) error { return a.addEnvelopes(ctx, tx, writes, now) })
 	if err != nil {
 		return err
 	}
 	return a.queue.Wake(ctx, tx, outboxJob)
 }
 
+func (a *Adapter) addEnvelopes(ctx context.Context, tx *sql.Tx, writes []importer.Write, now text) error {
+	var ids, deleted []string
+	for _, w := range writes {
+		id := store.Storable(string(w.ID))
+		ids = append(ids, id)
+		if w.Action == importer.Delete {
+			deleted = append(deleted, id)
+		}
+	}
+	foreign, err := a.foreignIDs.pairsOf(ctx, tx, ids)
+	if err != nil {
+		return err
+	}
+	bodies := make([]string, len(writes))
+	for i, w := range writes {
+		body, err := jsonx.Marshal(a.envelopeOf(w, foreign[string(w.ID)], now))
+		if err != nil {
+			return err
+		}
+		bodies[i] = string(body)
+	}
+	if err := a.foreignIDs.forget(ctx, tx, deleted); err != nil {
+		return err
+	}
+	return a.outbox.add(ctx, tx, bodies)
+}
+
+func (a *Adapter) envelopeOf(w importer.Write, foreign []pair, now text) envelope {
+	e := envelope{
+		ID:           text(uuid.NewString()),
+		Type:         "upsert",
+		ClassID:      text(a.config.Class),
+		Source:       text(a.config.System),
+		CreationTime: now,
+	}
+	if w.Action == importer.Delete {
+		e.Type = "delete"
+	}
+	own := pair{e.Source, text(w.ID)}
+	e.Body.IDs = append([]pair{own}, foreign...)
+	e.Body.Data = w.Data
+	return e
+}
+
 // sendAll never passes a message that has not been taken, so the order holds.
 func (a *Adapter) sendAll(ctx context.Context, _ *jobs.Attempt) (string, error) {
 	for sent := 0; ; sent++ {
-		var id int64
-		var body []byte
-		err := a.store.DB().QueryRowContext(ctx, `SELECT id, envelope FROM flyo_outbox WHERE feed_id = $1 ORDER BY id LIMIT 1`, a.feed).Scan(&id, &body)
-		if errors.Is(err, sql.ErrNoRows) {
-			return jobs.Did("sent", sent, "message", "messages"), nil
-		} else if err != nil {
+		m, found, err := a.outbox.oldest(ctx)
+		if err != nil {
 			return "", err
 		}
-		if _, err := a.exchange.call(ctx, http.MethodPost, a.config.Paths.Send, body); err != nil {
-			return "", fmt.Errorf("cannot send message %s: %w", jsonx.String(jsonx.At(body, "Id")), err)
+		if !found {
+			return jobs.Did("sent", sent, "message", "messages"), nil
 		}
-		if _, err := a.store.DB().ExecContext(context.WithoutCancel(ctx), `DELETE FROM flyo_outbox WHERE id = $1`, id); err != nil {
+		if _, err := a.exchange.call(ctx, http.MethodPost, a.config.Paths.Send, m.body); err != nil {
+			return "", fmt.Errorf("cannot send message %s: %w", jsonx.String(jsonx.At(m.body, "Id")), err)
+		}
+		if err := a.outbox.delete(context.WithoutCancel(ctx), m.id); err != nil {
 			return "", err
 		}
 	}

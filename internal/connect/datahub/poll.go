@@ -75,7 +75,8 @@ func (x *Exchange) receive(ctx context.Context, reply httpx.Reply) error {
 	if err := cmp.Or(x.adapterFor(body), x.adapters[0]).put(ctx, body); err != nil {
 		return err
 	}
-	if _, err := x.call(ctx, http.MethodPost, strings.ReplaceAll(x.config.Paths.Ack, "{delivery}", httpx.Escape(delivery)), nil); err != nil {
+	ack := strings.ReplaceAll(x.config.Paths.Ack, "{delivery}", httpx.Escape(delivery))
+	if _, err := x.call(ctx, http.MethodPost, ack, nil); err != nil {
 		return fmt.Errorf("cannot acknowledge a message, so it will come again: %w", err)
 	}
 	return nil
@@ -97,8 +98,7 @@ func (a *Adapter) put(ctx context.Context, body []byte) error {
 	_ = json.Unmarshal(body, &e)
 	key := sha256.Sum256([]byte(cmp.Or(string(e.ID), string(body))))
 	return a.store.Transact(ctx, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, `INSERT INTO flyo_inbox (feed_id, message_hash, received_at, envelope) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-			a.feed, fmt.Sprintf("%x", key[:16]), store.Stamp(time.Now()), body); err != nil {
+		if err := a.inbox.add(ctx, tx, fmt.Sprintf("%x", key[:16]), body); err != nil {
 			return err
 		}
 		return a.queue.Wake(ctx, tx, inboxJob)
