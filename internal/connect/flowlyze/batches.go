@@ -27,21 +27,27 @@ const (
 	keep    = 30 * 24 * time.Hour
 )
 
+var errUnknownRequest = errors.New("there is no such request, or it is over 30 days old")
+
 // An Adapter is the handler of one feed.
 type Adapter struct {
 	config *config.Flowlyze
 	target push.Target
 	queue  *jobs.Queue
-	feed   int64
 	swept  time.Time
+
+	batches  batchesTable
+	receipts receiptsTable
 }
 
 // Add lists a feed, and gives its queue the handler that applies the batches.
-func (d *Directory) Add(ctx context.Context, c *config.Flowlyze, target push.Target, queue *jobs.Queue) (err error) {
+func (d *Directory) Add(ctx context.Context, c *config.Flowlyze, target push.Target, queue *jobs.Queue) error {
 	a := &Adapter{config: c, target: target, queue: queue}
 	d.adapters[target.Options.Feed] = a
 	queue.Handle(jobName, jobs.Handler{Work: a.drain, Delay: 2 * time.Second, ServeOnly: true})
-	a.feed, err = target.Store.FeedID(ctx, target.Options.Feed)
+	feed, err := target.Store.FeedID(ctx, target.Options.Feed)
+	a.batches = batchesTable{target.Store, feed}
+	a.receipts = receiptsTable{target.Store, feed}
 	return err
 }
 
@@ -72,21 +78,27 @@ func (m message) fingerprint() string {
 	return hash(jsonx.Quote(m.ID), jsonx.AppendCanonical(nil, m.Msg))
 }
 
-func oldest() string { return store.Stamp(time.Now().Add(-keep)) }
+// cutoff is the time up to which finished batches and receipts have expired.
+func cutoff() string { return store.Stamp(time.Now().Add(-keep)) }
 
+// accept stores a batch, and returns the results that say that it is in progress.
 func (a *Adapter) accept(ctx context.Context, p *payload) (id int64, waiting []byte, err error) {
-	now, results := store.Stamp(time.Now()), make([]result, len(p.Messages))
+	now := store.Stamp(time.Now())
+	results := make([]result, len(p.Messages))
 	for i, m := range p.Messages {
 		results[i] = result{ID: m.ID, Status: "in_progress", Date: now}
 	}
-	messages, messagesErr := jsonv2.Marshal(p.Messages, lenient)
 	waiting, err = jsonx.Marshal(results)
-	if err = cmp.Or(err, messagesErr); err != nil {
+	if err != nil {
 		return 0, nil, err
 	}
-	err = a.target.Store.Transact(ctx, func(tx *sql.Tx) error {
-		if err := tx.QueryRowContext(ctx, `INSERT INTO flyo_batches (feed_id, request_hash, received_at, pending, results, messages)
-			VALUES ($1, $2, $3, true, $4, $5) RETURNING id`, a.feed, hash([]byte(p.RequestID)), now, string(waiting), messages).Scan(&id); err != nil {
+	messages, err := jsonv2.Marshal(p.Messages, lenient)
+	if err != nil {
+		return 0, nil, err
+	}
+	err = a.target.Store.Transact(ctx, func(tx *sql.Tx) (err error) {
+		id, err = a.batches.add(ctx, tx, hash([]byte(p.RequestID)), now, messages, waiting)
+		if err != nil {
 			return err
 		}
 		return a.queue.Wake(ctx, tx, jobName)
@@ -96,54 +108,57 @@ func (a *Adapter) accept(ctx context.Context, p *payload) (id int64, waiting []b
 
 // progress answers for all that came under that id. Of a message that came twice the later result counts.
 func (a *Adapter) progress(ctx context.Context, requestID string) ([]byte, error) {
-	all, position, found := []result{}, map[string]int{}, false
-	err := store.Each(a.target.Store.DB().QueryContext(ctx, `SELECT results FROM flyo_batches
-		WHERE feed_id = $1 AND request_hash = $2 AND (pending OR received_at > $3) ORDER BY id`, a.feed, hash([]byte(requestID)), oldest()))(func(rows *sql.Rows) error {
-		var stored []byte
+	all := []result{}
+	position := map[string]int{} // in all, by msgId
+	found := false
+	err := a.batches.eachResults(ctx, hash([]byte(requestID)), cutoff(), func(stored []byte) error {
+		found = true
 		var results []result
-		err := cmp.Or(rows.Scan(&stored), json.Unmarshal(stored, &results))
+		if err := json.Unmarshal(stored, &results); err != nil {
+			return err
+		}
 		for _, r := range results {
 			if i, again := position[r.ID]; again {
 				all[i] = r
-			} else {
-				position[r.ID], all = len(all), append(all, r)
+				continue
 			}
+			position[r.ID] = len(all)
+			all = append(all, r)
 		}
-		found = true
-		return err
+		return nil
 	})
-	if err != nil || !found {
-		return nil, cmp.Or(err, sql.ErrNoRows)
+	if err != nil {
+		return nil, err
+	}
+	if !found {
+		return nil, errUnknownRequest
 	}
 	return jsonx.Marshal(all)
 }
 
-// finished returns nil while that is not known.
-func (a *Adapter) finished(ctx context.Context, id int64) (results []byte) {
-	_ = a.target.Store.DB().QueryRowContext(ctx, `SELECT results FROM flyo_batches WHERE id = $1 AND NOT pending`, id).Scan(&results)
-	return results
-}
-
+// drain applies the pending batches in the order that they came.
 func (a *Adapter) drain(ctx context.Context, _ *jobs.Attempt) (string, error) {
-	db, applied := a.target.Store.DB(), 0
-	for ; ; applied++ {
-		var id int64
-		var stored []byte
-		var messages []message
-		err := db.QueryRowContext(ctx, `SELECT id, messages FROM flyo_batches WHERE feed_id = $1 AND pending ORDER BY id LIMIT 1`, a.feed).Scan(&id, &stored)
-		if errors.Is(err, sql.ErrNoRows) {
-			break
-		}
-		if err = cmp.Or(err, decode(stored, &messages)); err == nil {
-			err = a.apply(ctx, id, messages)
-		}
+	applied := 0
+	for {
+		batch, found, err := a.batches.oldestPending(ctx)
 		if err != nil {
 			return "", err
 		}
+		if !found {
+			break
+		}
+		var messages []message
+		if err := decode(batch.messages, &messages); err != nil {
+			return "", err
+		}
+		if err := a.apply(ctx, batch.id, messages); err != nil {
+			return "", err
+		}
+		applied++
 	}
 	if time.Since(a.swept) > time.Hour {
-		_, batchesErr := db.ExecContext(ctx, `DELETE FROM flyo_batches WHERE feed_id = $1 AND NOT pending AND received_at <= $2`, a.feed, oldest())
-		_, receiptsErr := db.ExecContext(ctx, `DELETE FROM flyo_receipts WHERE feed_id = $1 AND received_at <= $2`, a.feed, oldest())
+		batchesErr := a.batches.deleteExpired(ctx, cutoff())
+		receiptsErr := a.receipts.deleteExpired(ctx, cutoff())
 		if err := cmp.Or(batchesErr, receiptsErr); err != nil {
 			return "", err
 		}

@@ -7,7 +7,6 @@ package flowlyze
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"io"
@@ -73,7 +72,12 @@ type request struct {
 }
 
 // A message with broken text fails by itself later, and not with its whole batch here.
-var lenient = jsonv2.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), jsontext.PreserveRawStrings(true), jsonv2.MatchCaseInsensitiveNames(true))
+var lenient = jsonv2.JoinOptions(
+	jsontext.AllowInvalidUTF8(true),
+	jsontext.AllowDuplicateNames(true),
+	jsontext.PreserveRawStrings(true),
+	jsonv2.MatchCaseInsensitiveNames(true),
+)
 
 func decode[T any](data []byte, into *T) error { return jsonv2.Unmarshal(data, into, lenient) }
 
@@ -134,8 +138,8 @@ func (d *Directory) handle(w http.ResponseWriter, r *http.Request) {
 		err = d.execute(r.Context(), a, p, deadline, &answer)
 	}
 	switch {
-	case errors.Is(err, sql.ErrNoRows):
-		server.Refuse(w, http.StatusNotFound, "there is no such request, or it is over 30 days old")
+	case errors.Is(err, errUnknownRequest):
+		server.Refuse(w, http.StatusNotFound, errUnknownRequest.Error())
 	case err != nil:
 		d.server.StoreDown(w, r, err)
 	default:
@@ -147,7 +151,8 @@ func (d *Directory) execute(ctx context.Context, a *Adapter, p *payload, deadlin
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	id, waiting, err := a.accept(ctx, p)
-	if answer.Messages = waiting; err != nil || a.config.Async {
+	answer.Messages = waiting
+	if err != nil || a.config.Async {
 		return err
 	}
 	// The batch is safe now. Whatever ends the wait, Flowlyze can ask for its progress.
@@ -159,8 +164,10 @@ func (d *Directory) execute(ctx context.Context, a *Adapter, p *payload, deadlin
 			return nil
 		case <-time.After(min(5*time.Millisecond+time.Since(start)/50, 200*time.Millisecond)):
 		}
-		if results := a.finished(ctx, id); results != nil {
-			answer.Messages, answer.IsAsync = results, false
+		results := a.batches.finalResults(ctx, id)
+		if results != nil {
+			answer.Messages = results
+			answer.IsAsync = false
 			return nil
 		}
 	}
