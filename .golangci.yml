@@ -36,13 +36,19 @@ linters:
           files: ["**/validate/*.go", "!$test"]
           deny: *module
           allow: [&suggest github.com/flyo-import/flyo-import/internal/suggest]
+        envelope:
+          list-mode: lax
+          files: ["**/internal/envelope/*.go", "!$test"]
+          deny: *module
+          allow: [*suggest, &jsonx github.com/flyo-import/flyo-import/internal/jsonx]
         check:
           list-mode: lax
           files: ["**/internal/check/*.go", "!$test"]
           deny: *module
           allow:
             - &httpx github.com/flyo-import/flyo-import/internal/httpx
-            - &jsonx github.com/flyo-import/flyo-import/internal/jsonx
+            - *jsonx
+            - &envelope github.com/flyo-import/flyo-import/internal/envelope
             - &idset github.com/flyo-import/flyo-import/internal/idset
             - &validate github.com/flyo-import/flyo-import/validate
         normalize:
@@ -55,16 +61,37 @@ linters:
           files: ["**/mapping/*.go", "!$test"]
           deny: *module
           allow: [*httpx, *jsonx, *suggest, *validate, *check, &normalize github.com/flyo-import/flyo-import/normalize]
+        paging:
+          list-mode: lax
+          files: ["**/internal/paging/*.go", "!$test"]
+          deny: *module
+          allow: [*httpx, *jsonx, *envelope, *validate, *check, &mapping github.com/flyo-import/flyo-import/mapping]
         importer:
           list-mode: lax
           files: ["**/importer/*.go", "!$test"]
           deny: *module
-          allow: [*httpx, *jsonx, *idset, github.com/flyo-import/flyo-import/internal/spool, *validate, *check, *normalize, &mapping github.com/flyo-import/flyo-import/mapping]
-        config-report-store:
+          allow: [*httpx, *jsonx, *idset, *envelope, *validate, *check, *normalize, *mapping, &spool github.com/flyo-import/flyo-import/internal/spool, &paging github.com/flyo-import/flyo-import/internal/paging]
+        formats-report-store:
           list-mode: lax
-          files: ["**/internal/config/*.go", "**/internal/report/*.go", "**/internal/store/*.go", "!$test"]
+          files: ["**/internal/formats/*.go", "**/internal/report/*.go", "**/internal/store/*.go", "!$test"]
           deny: *module
-          allow: [*httpx, *jsonx, *suggest, *validate, *normalize, *mapping, &importer github.com/flyo-import/flyo-import/importer]
+          allow: [*httpx, *jsonx, *spool, *suggest, *envelope, *validate, *check, *normalize, *mapping, &importer github.com/flyo-import/flyo-import/importer]
+        config:
+          list-mode: lax
+          files: ["**/internal/config/*.go", "!$test"]
+          deny: *module
+          allow: [*httpx, *jsonx, *suggest, *validate, *normalize, *mapping, *paging, &formats github.com/flyo-import/flyo-import/internal/formats]
+        discover:
+          list-mode: lax
+          files: ["**/internal/discover/*.go", "!$test"]
+          deny: *module
+          allow: [*httpx, *jsonx, *envelope, *check, *paging, *importer, *formats, github.com/flyo-import/flyo-import/internal/config]
+        below-feed:
+          list-mode: lax
+          files: ["**/internal/connect/**", "**/internal/jobs/**", "**/internal/server/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/flyo-import/flyo-import/internal/feed, desc: a feed is built from these}
+            - {pkg: github.com/flyo-import/flyo-import/internal/host, desc: the host wires these up}
         jobs-and-server:
           list-mode: lax
           files: ["**/internal/jobs/**", "**/internal/server/*.go"]

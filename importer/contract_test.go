@@ -136,7 +136,7 @@ func TestRequiredAndStableStructure(t *testing.T) {
 	o := options(mapping.Field{Name: "venue", Required: true}, mapping.Field{Name: "late"}, mapping.Field{Name: "place", From: []string{"vanue"}})
 	report := load(t, sample(`[{"id":"a","title":"t","venue":"<br>"},{"id":"b","venue":0,"late":1}]`), &importer.MemoryStore{}, o)
 	assert.Equal(t, "required-empty field-absent×2 column-late", codes(report))
-	assert.Contains(t, report.Findings[1].Hint, `"venue"`)
+	assert.Contains(t, report.Findings[1].OperatorHint, `"venue"`)
 	assert.Equal(t, "+1 ~0 =0 !1 ?0 -0", tally(report))
 }
 

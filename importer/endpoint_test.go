@@ -122,6 +122,6 @@ func TestHeadersStayOnTheirOriginAndOutOfTheReport(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "Bearer s3cret-token-value", api.Hits("/")[0].Header.Get("Authorization"))
 	assert.Empty(t, other.Hits("/more")[0].Header.Get("Authorization"))
-	assert.Equal(t, "request-failed date-invalid link-origin", codes(report))
+	assert.Equal(t, "request-failed credentials-dropped date-invalid link-origin", codes(report))
 	assert.NotRegexp(t, "s3cret|short|abc", asJSON(t, report))
 }

@@ -7,11 +7,11 @@ import (
 	"github.com/flyo-import/flyo-import/internal/feed"
 )
 
-// A listener for progress may be nil.
-type listener = func(importer.Progress)
+// A watcher is told of a run's progress. It may be nil.
+type watcher = func(importer.Progress)
 
 // checkFeed shows progress while work makes the report, writes it, and chooses the exit code.
-func checkFeed(c *cli.Context, f *feed.Feed, work func(listener) (*importer.Report, error)) error {
+func checkFeed(c *cli.Context, f *feed.Feed, work func(watcher) (*importer.Report, error)) error {
 	location, err := f.Location()
 	if err != nil {
 		return usage(err)

@@ -44,15 +44,15 @@ func runDiff(c *cli.Context) error {
 		if err != nil {
 			return usage(fmt.Errorf("--against %s: %w", path, err))
 		}
-		return checkFeed(c, f, func(p listener) (*importer.Report, error) { return f.WithProgress(p).DiffAgainst(c.Context, export) })
+		return checkFeed(c, f, func(w watcher) (*importer.Report, error) { return f.WithProgress(w).DiffAgainst(c.Context, export) })
 	}
 	target, err := f.Target()
 	if err != nil {
 		return usage(err)
 	}
-	return checkFeed(c, f, func(p listener) (report *importer.Report, err error) {
+	return checkFeed(c, f, func(w watcher) (report *importer.Report, err error) {
 		err = view(c.Context, target, func(stored *store.Feed) (err error) {
-			report, err = f.WithProgress(p).Diff(c.Context, stored)
+			report, err = f.WithProgress(w).Diff(c.Context, stored)
 			return err
 		})
 		return report, err

@@ -47,11 +47,11 @@ func runImport(c *cli.Context) error {
 		return usage(err)
 	}
 	queued := 0
-	err = checkFeed(c, f, func(p listener) (*importer.Report, error) {
+	err = checkFeed(c, f, func(w watcher) (*importer.Report, error) {
 		if err := h.Open(c.Context); err != nil {
 			return nil, err
 		}
-		report, err := hosted.Import(c.Context, p)
+		report, err := hosted.Import(c.Context, w)
 		if err == nil && hosted.Queue != nil {
 			queued = hosted.Queue.Added()
 		}

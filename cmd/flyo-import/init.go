@@ -54,8 +54,8 @@ func runInit(c *cli.Context) error {
 		return usage(err)
 	}
 
-	listener, stop := showProgress(c)
-	survey, err := f.WithProgress(listener).Survey(c.Context)
+	show, stop := showProgress(c)
+	survey, err := f.WithProgress(show).Survey(c.Context)
 	stop()
 	if err != nil {
 		return err

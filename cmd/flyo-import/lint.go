@@ -26,7 +26,7 @@ Examples:
 			if err != nil {
 				return err
 			}
-			return checkFeed(c, f, func(p listener) (*importer.Report, error) { return f.WithProgress(p).Lint(c.Context) })
+			return checkFeed(c, f, func(w watcher) (*importer.Report, error) { return f.WithProgress(w).Lint(c.Context) })
 		},
 	}
 }

@@ -17,13 +17,13 @@ import (
 const progressDelay = 400 * time.Millisecond
 
 // showProgress keeps one line on a terminal's stderr up to date, until stop clears it.
-func showProgress(c *cli.Context) (listener progress, stop func()) {
+func showProgress(c *cli.Context) (show watcher, stop func()) {
 	if c.Bool("quiet") || c.Bool("verbose") || !isTerminal(c.App.ErrWriter) {
 		return nil, func() {}
 	}
 	var latest atomic.Pointer[importer.Progress]
 	latest.Store(&importer.Progress{})
-	listener = func(p importer.Progress) { latest.Store(&p) }
+	show = func(p importer.Progress) { latest.Store(&p) }
 	lang := validate.Lang(c.String("lang"))
 	done, cleared := make(chan struct{}), make(chan struct{})
 	go func() {
@@ -45,7 +45,7 @@ func showProgress(c *cli.Context) (listener progress, stop func()) {
 			}
 		}
 	}()
-	return listener, func() {
+	return show, func() {
 		close(done)
 		<-cleared
 	}

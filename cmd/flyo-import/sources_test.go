@@ -16,7 +16,7 @@ func TestAWrappedSourceIsNeverPrunedOnPartOfItsPages(t *testing.T) {
 	api.Handle("/p2", InTurn(OK(`{"data":`+Rows("e")+`}`), OK(`{"data":null,"errors":["timeout"]}`)))
 	p := newProject(t, "", idAndTitle+"source: {rows: data, next: paging.next}")
 	p.exits(0, "import", api.URL+"/p1")
-	assert.Contains(t, p.exits(1, "import", api.URL+"/p1", "--prune"), "not-array")
+	assert.Contains(t, p.exits(1, "import", api.URL+"/p1", "--prune"), `the body says "timeout"`)
 
 	p.configure(idAndTitle + "source: {rows: data}")
 	assert.Contains(t, p.exits(1, "import", api.URL+"/p1", "--prune"), `a next URL at "paging.next"`)

@@ -32,7 +32,7 @@ func TestAFailedRequestGetsItsRuleAndCause(t *testing.T) {
 		{httpx.Error{Cause: httpx.Handshake}, "request-failed", "file-unreachable", "TLS"},
 		{httpx.Error{Cause: httpx.Refused}, "request-failed", "file-unreachable", "refused"},
 		{httpx.Error{Cause: httpx.Broken}, "request-failed", "file-unreachable", "broke"},
-		{httpx.Error{Cause: httpx.BadEncoding}, "request-failed", "file-unreachable", "gzip"},
+		{httpx.Error{Cause: httpx.BadEncoding, Subject: "gzip"}, "request-failed", "file-unreachable", "gzip"},
 		{httpx.Error{Cause: httpx.Network, Subject: "no route"}, "request-failed", "file-unreachable", "no route"},
 	} {
 		for rule, want := range map[*validate.Rule]string{requestFailed: c.page, fileUnreachable: c.file} {

@@ -151,6 +151,6 @@ func TestAVariableStaysInItsPartOfAURL(t *testing.T) {
 	c, err := load(t, "source: {url: 'https://u:${SECRET}@api.example.com/?token=${SECRET}&${QUERY}'}")
 	require.NoError(t, err)
 	assert.Equal(t, URL{
-		Raw: "https://u:a&b%23c%2Fd%40e@api.example.com/?token=a%26b%23c/d@e&x=1&y=2", Masked: "https://u:***@api.example.com/?token=***&***",
+		Raw: "https://u:a&b%23c%2Fd%40e@api.example.com/?token=a%26b%23c%2Fd%40e&x=1&y=2", Masked: "https://u:***@api.example.com/?token=***&***",
 	}, get(t, c.URL))
 }

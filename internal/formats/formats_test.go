@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,7 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/flyo-import/flyo-import/importer"
-	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/validate"
 )
 
@@ -22,11 +22,12 @@ func read(t *testing.T, format importer.Format, text string) (rows string, lines
 	decoded, err := format.Decode(strings.NewReader(text))
 	require.NoError(t, err)
 	if p := decoded.Problem; p != nil {
-		fix := p.Rule.Fix
-		if p.Fix != nil {
-			fix = *p.Fix
+		words := []string{
+			p.Detail.In(validate.English),
+			cmp.Or(p.Fix, &p.Rule.Fix).In(validate.English),
+			cmp.Or(p.OperatorFix, &p.Rule.OperatorFix).In(validate.English),
 		}
-		return p.Rule.Code + ": " + p.Detail.In(validate.English) + "; " + fix.In(validate.English), []int{decoded.Line}
+		return p.Rule.Code + ": " + strings.Join(words, "; "), []int{decoded.Line}
 	}
 	require.NoError(t, decoded.Parts(func(array []byte, notes []importer.Note) error {
 		rows += string(array)
@@ -35,12 +36,6 @@ func read(t *testing.T, format importer.Format, text string) (rows string, lines
 		}
 		return nil
 	}))
-	if decoded.IfLast != nil {
-		rows += " unless linked: " + decoded.IfLast.Detail.In(validate.English)
-	}
-	if decoded.Next != nil {
-		rows += " next=" + *decoded.Next
-	}
 	return rows, lines
 }
 
@@ -64,15 +59,15 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		"an empty last column":            strings.NewReplacer("title\n", "title,\n", "\"\n", "\",\n").Replace(clean),
 		"an index column":                 "," + strings.NewReplacer("\n007", "\n0,007", "\nb", "\n1,b").Replace(clean),
 	} {
-		rows, _ := read(t, CSV{}, text)
+		rows, _ := read(t, csvFormat{}, text)
 		assert.Equal(t, want, rows, name)
 	}
-	rows, lines := read(t, CSV{SkipRows: 2}, "Events, \"2026\n\n"+clean+"c,\n")
+	rows, lines := read(t, csvFormat{Settings{SkipRows: 2}}, "Events, \"2026\n\n"+clean+"c,\n")
 	assert.Contains(t, rows, want[:len(want)-1])
 	assert.Equal(t, []int{4, 5, 7}, lines)
-	rows, _ = read(t, CSV{Delimiter: '|'}, "id|a,b\n1|2\n")
+	rows, _ = read(t, csvFormat{Settings{Delimiter: '|'}}, "id|a,b\n1|2\n")
 	assert.Equal(t, `[{"id":"1","a,b":"2"}]`, rows)
-	rows, _ = read(t, CSV{}, "id\na\n")
+	rows, _ = read(t, csvFormat{}, "id\na\n")
 	assert.Equal(t, `[{"id":"a"}]`, rows)
 }
 
@@ -100,16 +95,16 @@ func TestWhatIsWrongWithATable(t *testing.T) {
 		{"PK\x03\x04\x00\x00", "not text", 1},
 		{"\n", "no header row", 1},
 	} {
-		problem, lines := read(t, CSV{}, c.text)
+		problem, lines := read(t, csvFormat{}, c.text)
 		assert.Regexp(t, "^invalid-csv: .*"+c.want, problem, c.text)
 		assert.Equal(t, []int{c.line}, lines, c.text)
 	}
-	problem, _ := read(t, CSV{}, "id,title\na,\""+strings.Repeat("x", maxRow+1<<16))
+	problem, _ := read(t, csvFormat{}, "id,title\na,\""+strings.Repeat("x", maxRow+1<<16))
 	assert.Contains(t, problem, "limit-exceeded")
 }
 
 func TestOneLineIsAnEmptyTableOnlyIfItIsTheHeader(t *testing.T) {
-	format := CSV{Key: `job\.id`}
+	format := csvFormat{Settings{IDColumn: `job\.id`}}
 	for text, want := range map[string]string{"job.id,title\r": "^$", "Internal Server Error": `no column "job\\.id"`, "j1,Check\n": "no column"} {
 		got, _ := read(t, format, text)
 		assert.Regexp(t, want, got)
@@ -122,59 +117,77 @@ func TestALargeTableComesBackInOrder(t *testing.T) {
 	for i := range 30_000 {
 		fmt.Fprintf(&text, "%d,%s\n", i, strings.Repeat("x", 200))
 	}
-	_, lines := read(t, CSV{}, text.String())
+	_, lines := read(t, csvFormat{}, text.String())
 	require.Len(t, lines, 30_000)
 	assert.IsIncreasing(t, lines)
 }
 
 func TestABodyThatBreaksOffIsNotATable(t *testing.T) {
 	broken := errors.New("broken")
-	for format, text := range map[importer.Format]string{CSV{}: "id,title\na,x\nb", Lines{}: "{\"id\":1}\n{\"id", Wrapped{}: "[", &Detector{}: "id,a\n1,"} {
+	for format, text := range map[importer.Format]string{csvFormat{}: "id,title\na,x\nb", jsonLines{}: "{\"id\":1}\n{\"id", Wrapped{}: "["} {
 		_, err := format.Decode(io.MultiReader(strings.NewReader(text), iotest.ErrReader(broken)))
 		assert.ErrorIs(t, err, broken, text)
 	}
 }
 
 func TestJSONLines(t *testing.T) {
-	rows, lines := read(t, Lines{}, "\ufeff{\"id\":1}\r\n\n {\"id\":2}")
+	rows, lines := read(t, jsonLines{}, "\ufeff{\"id\":1}\r\n\n {\"id\":2}")
 	assert.Equal(t, `[{"id":1}, {"id":2}]`, rows)
 	assert.Equal(t, []int{1, 3}, lines)
 	for line, want := range map[string]string{`{"id":2,}`: "invalid-json: .* line 2, column 8", `[1]`: "row-not-object", `{"a":"` + "\xfc\"}": "not UTF-8"} {
-		problem, lines := read(t, Lines{}, "{}\n"+line)
+		problem, lines := read(t, jsonLines{}, "{}\n"+line)
 		assert.Regexp(t, want, problem)
 		assert.Equal(t, []int{2}, lines)
 	}
 }
 
 func TestWrapped(t *testing.T) {
-	format := Wrapped{Rows: `result.a\.b`, Next: "links.next"}
+	format := Wrapped{Rows: `result.a\.b`}
 	for rest, want := range map[string]string{
-		`[{"id":1}]}, "links": {"next": "\/p2"}}`:        `[{"id":1}] next=/p2`,
-		`[{"id":1}]}, "links": {"next": null}}`:          `[{"id":1}] next=`,
-		`[{"id":1}]}}`:                                   `[{"id":1}]`,
-		`null}, "errors": ["timeout"]}`:                  `not-array`,
-		`null}, "links": {"next": null}}`:                ` next=`,
-		`[{"id":1}]}, "links": {"next": 2}}`:             `unless linked: "links.next" holds 2, which is no URL`,
-		`[{"id":1}]}, "meta": {"next_page_url": "/p2"}}`: `unless linked: the body has a next URL at "meta.next_page_url"`,
-		`{}}, "items": [{"id":1}]}`:                      `set source.rows to "items"`,
-		`[{"id":1}]}`:                                    `invalid-json: the JSON is cut off`,
+		`[{"id":1}]}}`:                      `[{"id":1}]`,
+		`{"7":{"id":7},"8":{"id":8}}}}`:     `[{"id":7},{"id":8}]`,
+		`{"e1":{"n":1},"e2":{"n":2}}}}`:     `[{"_key":"e1","n":1},{"_key":"e2","n":2}]`,
+		`null}}`:                            `not-array`,
+		`{"error":{"message":"timeout"}}}}`: `not-array`,
+		`{}}, "items": [{"id":1}]}`:         `set source.rows to "items"`,
+		`[{"id":1}]}`:                       `invalid-json: the JSON is cut off`,
 	} {
 		got, _ := read(t, format, `{"result": {"a.b": `+rest)
 		assert.Contains(t, got, want)
 	}
 }
 
-func TestDetector(t *testing.T) {
-	for text, want := range map[string]config.Shape{
-		`[{"id":1,"next":"/a"}]`: {},
-		`{"meta":{"n":1},"data":[{"id":1}],"_links":{"next":{"href":"https://api.example.com/2"}}}`: {Rows: "data", Next: "_links.next.href"},
-		"{\n\"data\": [{}], \"next\": 2}": {Rows: "data"},
-		"{\"id\":1}\n{\"id\":2}\n":        {Format: "jsonl"},
-		"id;title\n1;x\n":                 {Format: "csv"},
-		"<html>a,\nb":                     {},
+func TestAnEncodingIsUsedOnlyIfItIsNamed(t *testing.T) {
+	const latin = "id,title\na,Z\xfcrich \x80\n"
+	rows, _ := read(t, csvFormat{Settings{Encoding: "windows-1252"}}, latin)
+	assert.JSONEq(t, `[{"id":"a","title":"Zürich €"}]`, rows)
+	rows, _ = read(t, csvFormat{Settings{Encoding: "UTF-16"}}, "\xfe\xff\x00i\x00d\x00\n\x00\xfc")
+	assert.JSONEq(t, `[{"id":"ü"}]`, rows)
+	for _, encoding := range []string{"", "utf-8"} {
+		problem, _ := read(t, csvFormat{Settings{Encoding: encoding}}, latin)
+		assert.Regexp(t, "not UTF-8.*source.encoding", problem)
+	}
+	assert.ErrorContains(t, CheckEncoding("ansi"), "windows-1252")
+}
+
+func TestRecognise(t *testing.T) {
+	for _, c := range []struct {
+		text, charset string
+		want          Settings
+		readable      bool
+	}{
+		{`[{"id":1,"next":"/a"}]`, "", Settings{}, true},
+		{"{\n\"data\": [{}]}", "", Settings{}, true},
+		{"{\"id\":1}\n{\"id\":2}\n", "", Settings{Name: "jsonl"}, true},
+		{"id;title\n1;x\n", "", Settings{Name: CSV}, true},
+		{"id;title\n1;Z\xfcrich\n", "", Settings{Name: CSV}, true},
+		{"id;title\n1;Z\xfcrich\n", "ISO-8859-1", Settings{Name: CSV, Encoding: "ISO-8859-1"}, true},
+		{"id;title\n1;Zürich\n", "ISO-8859-1", Settings{Name: CSV}, true},
+		{"<html>a,\nb", "", Settings{}, false},
+		{"BEGIN:VCALENDAR\r\nSUMMARY:a,b\r\n", "", Settings{}, false},
 	} {
-		var detector Detector
-		read(t, &detector, text)
-		assert.Equal(t, want, detector.Shape, text)
+		got, readable := Recognise(Head{Bytes: []byte(c.text), Charset: c.charset})
+		assert.Equal(t, c.want, got, c.text)
+		assert.Equal(t, c.readable, readable, c.text)
 	}
 }

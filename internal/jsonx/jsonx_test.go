@@ -102,17 +102,3 @@ func TestRewriteAndExcerpt(t *testing.T) {
 		assert.Equal(t, want, string(Excerpt([]byte(value))))
 	}
 }
-
-func TestFindRows(t *testing.T) {
-	for body, want := range map[string]string{
-		`{"links":[{}],"events":[ {"id":1}]}`: "events",
-		`{"a.b":{"c":{"d":[{}]}}}`:            `a\.b.c.d`,
-		`{"errors":[],"data":[ ]}`:            "data",
-		`{"id":1,"tags":["a"],"other":[]}`:    "",
-		`[{"data":[{}]}]`:                     "",
-	} {
-		path, found := FindRows([]byte(body))
-		assert.Equal(t, want, path)
-		assert.Equal(t, want != "", found)
-	}
-}

@@ -78,6 +78,15 @@ var lowerIt = validate.Text{
 	DE: "oder, um es hier trotzdem zu lesen: rules: {{1}: warning}",
 }
 
+// loweringHelps is false for the rules about an incomplete read: lowering one brings no row, and hides that some are lost.
+func loweringHelps(f validate.Finding) bool {
+	rule, err := validate.Lookup(f.Code)
+	if err != nil || !rule.Lowerable || f.Severity != validate.Error {
+		return false
+	}
+	return f.Field != "" || rule.Clause == validate.ClauseContentType
+}
+
 func (v view) writeFinding(out *bytes.Buffer, f validate.Finding) {
 	mood := color.FgYellow
 	if f.Known == f.Count {
@@ -112,7 +121,7 @@ func (v view) writeFinding(out *bytes.Buffer, f validate.Finding) {
 	if f.OperatorHint != "" {
 		fmt.Fprintf(out, "  %s %s\n", v.paint(v.operatorLabel(), color.FgCyan), Printable(f.OperatorHint))
 	}
-	if rule, err := validate.Lookup(f.Code); err == nil && rule.Lowerable && f.Severity == validate.Error {
+	if loweringHelps(f) {
 		fmt.Fprintf(out, "  %s\n", v.paint(lowerIt.With(f.Code).In(v.Lang), color.Faint))
 	}
 }
