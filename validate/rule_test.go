@@ -5,6 +5,7 @@ import (
 	"go/parser"
 	"go/token"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,12 +45,24 @@ func TestEveryRuleIsComplete(t *testing.T) {
 	}
 }
 
+// ourWords are keys, flags and commands, which mean nothing to a provider.
+var ourWords = regexp.MustCompile(`source\.[a-z]|flyo-import|(^|\s)--[a-z]|rules:|day_first|timezone:|type: (raw|text)|\b[Cc]onfig|Konfiguration`)
+
+func TestWhatAProviderReadsNamesNothingOfOurs(t *testing.T) {
+	for _, rule := range Rules() {
+		for _, text := range []Text{rule.Message, rule.Meaning, rule.Fix} {
+			assert.NotRegexp(t, ourWords, text.EN+" "+text.DE, rule.Code)
+		}
+	}
+}
+
 func TestWhichRulesMayBeLowered(t *testing.T) {
 	for want, codes := range map[string]string{
 		"error": `url-invalid request-failed address-blocked limit-exceeded invalid-json not-array empty-array row-not-object no-columns
 			page-limit page-cycle page-gap link-malformed source-id-unmapped source-id-missing source-id-duplicate source-id-unstable
 			required-empty value-type date-invalid date-ambiguous file-url-invalid file-unreachable file-content prune-refused`,
-		"error, or off": `content-type total-mismatch datetime-not-iso timestamp-suspect`,
+		"error, or off": `content-type provider-error total-mismatch pages-unfollowed end-unproven credentials-dropped
+			datetime-not-iso timestamp-suspect`,
 		"warning, or off": `bom request-retried self-link link-relative link-origin source-id-long source-id-lookalike field-absent column-late
 			field-unstable text-lost text-glued text-entities text-mojibake date-not-iso datetime-no-zone date-shifted date-placeholder
 			file-url-unencoded file-expiring file-unverified`,

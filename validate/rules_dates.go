@@ -61,8 +61,8 @@ var dateRules = []*Rule{
 		Code: "datetime-no-zone", Severity: Warning,
 		Message: Text{EN: "the datetime has no time zone", DE: "der Zeitpunkt hat keine Zeitzone"},
 		Meaning: Text{
-			EN: "We read it in the configured timezone, or in UTC. Flyo does not say which zone it assumes, so the time may be hours off.",
-			DE: "Wir lesen ihn in der konfigurierten timezone, sonst in UTC. Flyo sagt nicht, welche Zone es annimmt; die Zeit kann um Stunden abweichen.",
+			EN: "We read it in the time zone that we assume for the feed, or in UTC. Flyo does not say which zone it assumes, so the time may be hours off.",
+			DE: "Wir lesen ihn in der Zeitzone, die wir für den Feed annehmen, sonst in UTC. Flyo sagt nicht, welche Zone es annimmt; die Zeit kann um Stunden abweichen.",
 		},
 		Fix: Text{EN: "send UTC with a Z, or add the offset", DE: "UTC mit einem Z senden oder den Offset anfügen"},
 		OperatorFix: Text{
@@ -74,8 +74,8 @@ var dateRules = []*Rule{
 		Code: "date-shifted", Severity: Warning,
 		Message: Text{EN: "the stored day is not the day as written", DE: "der gespeicherte Tag ist nicht der geschriebene"},
 		Meaning: Text{
-			EN: "A date field got an instant that falls on another day in the configured timezone.",
-			DE: "Ein Datumsfeld hat einen Zeitpunkt erhalten, der in der konfigurierten timezone auf einen anderen Tag fällt.",
+			EN: "A date field got an instant that falls on another day in the time zone that we assume for the feed.",
+			DE: "Ein Datumsfeld hat einen Zeitpunkt erhalten, der in der für den Feed angenommenen Zeitzone auf einen anderen Tag fällt.",
 		},
 		Fix: Text{EN: "send the day alone, as YYYY-MM-DD", DE: "nur den Tag senden, als YYYY-MM-DD"},
 	},

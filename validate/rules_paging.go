@@ -145,8 +145,8 @@ var pagingRules = []*Rule{
 		Code: "link-origin", Severity: Warning, Clause: ClausePagination,
 		Message: Text{EN: "the next link changes scheme, host or port", DE: "der Next-Link wechselt Schema, Host oder Port"},
 		Meaning: Text{
-			EN: "This is typical of a server behind a proxy that writes its inner address. We follow the link, without the configured headers.",
-			DE: "Das ist typisch für einen Server hinter einem Proxy, der seine innere Adresse einsetzt. Wir folgen dem Link, ohne die konfigurierten Header.",
+			EN: "This is typical of a server behind a proxy that writes its inner address. We follow the link, without our credentials.",
+			DE: "Das ist typisch für einen Server hinter einem Proxy, der seine innere Adresse einsetzt. Wir folgen dem Link, ohne unsere Zugangsdaten.",
 		},
 		Fix: Text{EN: "build next links from the public URL of the API", DE: "Next-Links aus der öffentlichen URL der API bilden"},
 	},

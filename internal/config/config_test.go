@@ -2,6 +2,7 @@ package config
 
 import (
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"testing"
@@ -142,6 +143,42 @@ func TestAScheduleFollowsTheFeedsZoneAndNotTheProcess(t *testing.T) {
 		c, err := load(t, "source: {url: a}\ntimezone: Europe/Zurich\nschedule: "+schedule)
 		require.NoError(t, err)
 		assert.Equal(t, want, get(t, c.Schedule)(at).UTC().Format(time.RFC3339))
+	}
+}
+
+func TestSourceKeysThatContradictEachOther(t *testing.T) {
+	for keys, want := range map[string]string{
+		"paging: {page: p, offset: o}":                     "paged in one way, and page is set too",
+		"paging: {page: p}\n  next: links.next":            "source.next is set too",
+		"paging: {start: 0}":                               "it needs one of page, offset, cursor",
+		"paging: {offset: o, start: 0}":                    "it is for paging by page",
+		"paging: {page: p, from: next}":                    "it is for paging by cursor",
+		"paging: {cursor: c}":                              "a cursor needs from",
+		"paging: {cursor: c, from: a, from_header: B}":     "the cursor comes from one place",
+		"paging: {cursor: c, from: a}\n  format: csv":      "only a JSON body has paths",
+		"paging: {page: p, in: body}":                      "only with method: POST",
+		"paging: {page: p, end: refuse}":                   `did you mean "refused"?`,
+		"body: {a: 1}":                                     "only with method: POST",
+		"method: DELETE":                                   "expected GET or POST",
+		"total: true":                                      "expected the path of the total",
+		"rate: 0/s":                                        "expected a rate such as 5/s",
+		"encoding: latin1":                                 "it is for format: csv",
+		"auth: {oauth2: {token_url: 'https://a.example'}}": "it needs a value for client_id",
+	} {
+		_, err := load(t, "source:\n  url: https://api.example.com\n  "+keys)
+		assert.ErrorContains(t, err, "f.yaml:3: ", keys)
+		assert.ErrorContains(t, err, want, keys)
+	}
+}
+
+func TestAVariableInAQueryArrivesAsItsValue(t *testing.T) {
+	for value, want := range map[string]string{"a+b/c==": "a+b/c==", "a%2Bb%3D": "a+b=", "100% sure": "100% sure"} {
+		t.Setenv("KEY", value)
+		c, err := load(t, "source: {url: 'https://api.example.com/?key=${KEY}'}")
+		require.NoError(t, err)
+		sent, err := url.Parse(get(t, c.URL).Raw)
+		require.NoError(t, err)
+		assert.Equal(t, want, sent.Query().Get("key"))
 	}
 }
 

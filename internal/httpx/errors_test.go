@@ -77,14 +77,17 @@ func TestTheSizeLimitCountsUnpackedBytes(t *testing.T) {
 }
 
 // serveTLS returns the URL of a server with its own certificate for one.test, and a pool that trusts it.
-func serveTLS(t *testing.T, validFor time.Duration, maxVersion uint16) (string, *x509.CertPool) {
+func serveTLS(t *testing.T, change func(*x509.Certificate, *tls.Config)) (string, *x509.CertPool) {
 	public, private, err := ed25519.GenerateKey(nil)
 	require.NoError(t, err)
-	template := &x509.Certificate{DNSNames: []string{"one.test"}, NotBefore: time.Now().Add(-48 * time.Hour), NotAfter: time.Now().Add(validFor)}
+	template := &x509.Certificate{DNSNames: []string{"one.test"}, NotBefore: time.Now().Add(-48 * time.Hour), NotAfter: time.Now().Add(time.Hour)}
+	config := &tls.Config{MinVersion: tls.VersionTLS10}
+	change(template, config)
 	der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
 	require.NoError(t, err)
 	s := unstarted(t, obey)
-	s.TLS = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: private}}, MinVersion: tls.VersionTLS10, MaxVersion: maxVersion}
+	config.Certificates = []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: private}}
+	s.TLS = config
 	s.StartTLS()
 	pool := x509.NewCertPool()
 	pool.AddCert(s.Certificate())
@@ -92,9 +95,17 @@ func serveTLS(t *testing.T, validFor time.Duration, maxVersion uint16) (string, 
 }
 
 func TestTLSCauses(t *testing.T) {
-	good, roots := serveTLS(t, time.Hour, 0)
-	expired, expiredRoots := serveTLS(t, -time.Hour, 0)
-	outdated, outdatedRoots := serveTLS(t, time.Hour, tls.VersionTLS11)
+	good, roots := serveTLS(t, func(*x509.Certificate, *tls.Config) {})
+	expired, expiredRoots := serveTLS(t, func(c *x509.Certificate, _ *tls.Config) { c.NotAfter = time.Now().Add(-time.Hour) })
+	outdated, outdatedRoots := serveTLS(t, func(_ *x509.Certificate, c *tls.Config) { c.MaxVersion = tls.VersionTLS11 })
+	nameless, namelessRoots := serveTLS(t, func(c *x509.Certificate, _ *tls.Config) {
+		c.DNSNames = nil
+		c.Subject.CommonName = "one.test"
+	})
+	otherCipher, otherCipherRoots := serveTLS(t, func(_ *x509.Certificate, c *tls.Config) {
+		c.MaxVersion = tls.VersionTLS12
+		c.CipherSuites = []uint16{tls.TLS_ECDHE_ECDSA_WITH_AES_128_CBC_SHA256} // which Go's client does not offer
+	})
 	for _, c := range []struct {
 		target string
 		roots  *x509.CertPool
@@ -106,6 +117,8 @@ func TestTLSCauses(t *testing.T) {
 		{strings.Replace(good, "one.test", "alias.test", 1), roots, WrongCertHost},
 		{expired, expiredRoots, ExpiredCert},
 		{outdated, outdatedRoots, OldTLS},
+		{nameless, namelessRoots, NamelessCert},
+		{otherCipher, otherCipherRoots, NoSharedCipher},
 		{"https" + serve(t, obey).URL[4:], roots, NotTLS},
 	} {
 		assert.Equal(t, c.want, causeOf(t, clientOf(t, c.target, Config{RootCAs: c.roots}), c.target), c.target)

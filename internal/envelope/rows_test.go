@@ -1,0 +1,44 @@
+package envelope
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestFindRows(t *testing.T) {
+	const rows = `[{"id":1,"title":"a"},{"id":2,"title":"b"}]`
+	const described = `[{"name":"id","type":"int"},{"name":"title","type":"text"},{"name":"day","type":"date"}]`
+	for body, want := range map[string]string{
+		`{"links":[{"rel":"a"},{"rel":"b"},{"rel":"c"}],"events":` + rows + `}`:     "events",
+		`{"a.b":{"c":{"d":` + rows + `}}}`:                                          `a\.b.c.d`,
+		`{"errors":[],"data":[ ]}`:                                                  "data",
+		`{"result":{"fields":` + described + `,"records":` + rows + `}}`:            "result.records",
+		`{"included":[{"id":7},{"id":8},{"id":9}],"data":` + rows + `}`:             "data",
+		`{"facets":{"city":[{"id":1},{"id":2},{"id":3}]},"hits":` + rows + `}`:      "hits",
+		`{"_embedded":{"events":` + rows + `},"page":{"size":2}}`:                   "_embedded.events",
+		`{"e1":{"title":"a","dates":` + rows + `},"e2":{"title":"b","dates":[{}]}}`: Body,
+		`{"meta":{"n":2},"data":{"17":{"title":"a"},"18":{"title":"b"}}}`:           "data",
+		`{"errors":[{"code":7,"message":"quota used up"}]}`:                         "",
+		`{"id":1,"tags":["a"],"other":[]}`:                                          "",
+		`[{"data":[{}]}]`:                                                           "",
+	} {
+		got := ""
+		if found := FindRows([]byte(body)); len(found) > 0 {
+			got = found[0].Path
+		}
+		assert.Equal(t, want, got, body)
+	}
+}
+
+func TestAProvidersErrorIsQuoted(t *testing.T) {
+	for body, want := range map[string]Facts{
+		`{"success":false,"error":{"message":"no such table"}}`: {Failure: "no such table", Errors: "no such table"},
+		`{"stat":"fail","message":"key expired"}`:               {Failure: "key expired"},
+		`{"errors":[{"detail":"too fast"}]}`:                    {Errors: "too fast"},
+		`{"code":429,"msg":"slow down"}`:                        {Errors: "code: 429, slow down"},
+		`{"success":true,"error":"OK","errors":{},"code":0}`:    {},
+	} {
+		assert.Equal(t, want, Read(Response{JSON: []byte(body), Rows: "data"}), body)
+	}
+}
