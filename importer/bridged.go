@@ -7,19 +7,19 @@ import (
 )
 
 var (
-	outsideContract = validate.Text{EN: "it is outside the contract", DE: "sie liegt ausserhalb des Vertrags"}
+	outsideContract = validate.Text{EN: "its form is outside the contract", DE: "die Form der Quelle liegt ausserhalb des Vertrags"}
 	isNoArray       = validate.Text{EN: "the body is not a JSON array of the rows", DE: "der Body ist kein JSON-Array der Zeilen"}
 	fixArray        = validate.Text{
 		EN: "send the rows as one JSON array, with Content-Type: application/json",
 		DE: "die Zeilen als ein JSON-Array senden, mit Content-Type: application/json",
 	}
 	isNotLinked = validate.Text{
-		EN: "Link headers do not reach all of its pages within 100",
-		DE: "Link-Header erreichen nicht alle ihre Seiten innerhalb von 100",
+		EN: "Flyo follows only Link headers, for at most 100 pages, and would miss rows",
+		DE: "Flyo folgt nur Link-Headern, über höchstens 100 Seiten, und würde Zeilen verpassen",
 	}
 	isNeither = validate.Text{
-		EN: "the body is not a JSON array of the rows, and Link headers do not reach all of its pages within 100",
-		DE: "der Body ist kein JSON-Array der Zeilen, und Link-Header erreichen nicht alle ihre Seiten innerhalb von 100",
+		EN: "the body is not a JSON array of the rows, and Link headers do not reach all rows in at most 100 pages",
+		DE: "der Body ist kein JSON-Array der Zeilen, und Link-Header erreichen nicht alle Zeilen in höchstens 100 Seiten",
 	}
 )
 

@@ -95,6 +95,7 @@ func TestWhatABodySaysAboutTheRestOfTheFeed(t *testing.T) {
 		"pages-unfollowed": {
 			`"totalPages":2`, `"meta":{"last_page":2}`, `"exceededTransferLimit":true`, `"last":false`, `"next_rest_url":"/p2"`,
 			`"links":[{"rel":"next","href":"/p2"}]`, `"offset":"itr/rec"`, `"pageInfo":{"endCursor":"x"}`,
+			`"extra":{"pagination":{"more_items_in_collection":true}}`, `"more_topics_url":"/p2"`, `"timed_out":true`,
 		},
 		"link-malformed": {`"next":"/p2"`, `"has_more":true`, `"nextPageToken":"x"`},
 		"provider-error": {`"success":false`, `"status":"error","message":"stale"`},
@@ -128,6 +129,7 @@ func TestWhatHeadersSayAboutTheRestOfTheFeed(t *testing.T) {
 		{200, "X-Total: 3", "total-mismatch"},
 		{200, "X-Pagination-Total-Count: 3", "total-mismatch"},
 		{200, "X-WP-TotalPages: 2", "pages-unfollowed"},
+		{200, `X-Pagination: {"TotalCount":3,"HasNext":true}`, "total-mismatch"},
 		{200, "X-Next-Page: 2", "pages-unfollowed"},
 		{206, "Content-Range: 0-1/*", "pages-unfollowed"},
 		{206, "Content-Range: items 0-1/3", "total-mismatch"},
@@ -139,6 +141,15 @@ func TestWhatHeadersSayAboutTheRestOfTheFeed(t *testing.T) {
 		report := lint(t, api.URL+"/", options())
 		assert.Equal(t, c.want, firstCode(report), c.header)
 		assert.Equal(t, c.want == "", report.Source.Complete, c.header)
+	}
+}
+
+func TestASavedPageOfAPagedSourceMustShowThatItIsTheLast(t *testing.T) {
+	for envelope, complete := range map[string]bool{`"took":3`: false, `"total":1`: true, `"has_more":false`: true} {
+		saved := sample(`{"data":` + Rows("a") + `,` + envelope + `}`)
+		saved.Format = formats.Wrapped{Rows: "data"}
+		saved.Paging = importer.Paging{Style: "offset", Parameter: "skip"}
+		assert.Equal(t, complete, load(t, saved, &importer.MemoryStore{}, options()).Source.Complete, envelope)
 	}
 }
 

@@ -208,6 +208,22 @@ func TestAServerThatIgnoresTheParameterOrNeverEnds(t *testing.T) {
 	assert.Len(t, api.Hits("/endless"), 7)
 }
 
+func TestARefusalForAnotherCauseIsNoEnd(t *testing.T) {
+	for message, complete := range map[string]bool{"invalid page": true, "quota exceeded": false} {
+		api := NewServer(t)
+		api.Handle("/", InTurn(OK(Rows("a b")), OK(Rows("c")), Reply(400, `{"error":"`+message+`"}`)))
+		assert.Equal(t, complete, load(t, byPage(api.URL+"/"), &importer.MemoryStore{}, options()).Source.Complete, message)
+	}
+}
+
+func TestAServerThatFiltersItsPagesMayLeaveOneEmpty(t *testing.T) {
+	api := NewServer(t)
+	api.Handle("/", InTurn(OK(Rows("a b")), OK(Rows("c")), OK(Rows("d")), OK(`[]`), OK(Rows("e")), OK(`[]`)))
+	report := load(t, byPage(api.URL+"/"), &importer.MemoryStore{}, options())
+	assert.Equal(t, 5, report.Rows.Valid)
+	assert.True(t, report.Source.Complete)
+}
+
 func TestOnlyTheParameterOfAQueryChanges(t *testing.T) {
 	api := NewServer(t)
 	api.Handle("/", InTurn(OK(Rows("a")), OK(`[]`)))

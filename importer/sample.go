@@ -44,8 +44,12 @@ func (s Sample) Read(_ context.Context, in *Intake) (Stop, error) {
 		}
 		return "", err
 	}
-	if _, ok, err := in.receive(in.newArrival(page, paging.Page{}, decoded)); !ok || err != nil {
+	only := in.newArrival(page, paging.Page{}, decoded)
+	if _, ok, err := in.receive(only); !ok || err != nil {
 		return StopInvalidPage, err
+	}
+	if p := in.tally.UnprovenAlone(only.facts); p != nil {
+		in.Fail(*p, page)
 	}
 	return StopLastPage, nil
 }

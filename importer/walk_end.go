@@ -9,6 +9,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/flyo-import/flyo-import/internal/check"
+	"github.com/flyo-import/flyo-import/internal/envelope"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/paging"
 	"github.com/flyo-import/flyo-import/validate"
@@ -47,7 +48,8 @@ var (
 // afterFailure decides whether a failed request went past the end, or leaves the read incomplete.
 func (w *walk) afterFailure(got response, page Page) (Stop, error) {
 	status := httpx.StatusOf(got.err)
-	isRefusal := page.Number > 1 && slices.Contains(refusalsPastEnd, status)
+	failure, _ := errors.AsType[*httpx.Error](got.err)
+	isRefusal := page.Number > 1 && slices.Contains(refusalsPastEnd, status) && !envelope.NamesOtherCause(failure.Body)
 	switch {
 	case len(w.empties) > 0 && (isRefusal || status == http.StatusGone):
 		return StopEmptyPage, nil

@@ -14,8 +14,8 @@ var bridgeRules = []*Rule{
 			DE: `ein GET mit den Zeilen als einem JSON-Array beantworten und die Seiten über einen Link-Header mit rel="next" verbinden`,
 		},
 		OperatorFix: Text{
-			EN: "import it here, and point Flyo at the feed of flyo-import serve",
-			DE: "sie hier importieren und Flyo auf den Feed von flyo-import serve richten",
+			EN: "import the source here, and point Flyo at the feed of flyo-import serve",
+			DE: "die Quelle hier importieren und Flyo auf den Feed von flyo-import serve richten",
 		},
 	},
 	{

@@ -44,7 +44,7 @@ var pagingRules = []*Rule{
 	},
 	{
 		Code: "link-malformed", Severity: Error, Clause: ClausePagination,
-		Message: Text{EN: "the next link cannot be parsed", DE: "der Next-Link ist nicht lesbar"},
+		Message: Text{EN: "the next page has no link that can be followed", DE: "zur nächsten Seite führt kein brauchbarer Link"},
 		Meaning: Text{
 			EN: "The response mentions a next page, but not in a Link header as RFC 8288 (formerly RFC 5988) defines it, so the read ends here.",
 			DE: "Die Antwort nennt eine nächste Seite, aber nicht in einem Link-Header nach RFC 8288 (früher RFC 5988); das Lesen endet deshalb hier.",

@@ -71,7 +71,7 @@ func writeStarter(c *cli.Context, file, location string, survey feed.Survey) err
 	starter := config.Starter{
 		Name: feedName(file, location), Location: cmp.Or(survey.URL, relativeTo(file, location)), Header: survey.Header,
 		Shape: survey.Shape, Inference: survey.Inference,
-		OtherRows: survey.OtherRows, Unfollowed: survey.Unfollowed, ContentType: survey.ContentType,
+		OtherRows: survey.OtherRows, Unfollowed: survey.Unfollowed, SparePaging: survey.SparePaging, ContentType: survey.ContentType,
 	}
 	text, variables := starter.Write()
 	err := writeFile(file, func(w io.Writer) error {

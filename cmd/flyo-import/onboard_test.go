@@ -74,6 +74,9 @@ func TestAURLIsEnough(t *testing.T) {
 		"a cursor in a header":       {"cursor", "token", `ROWS`, "‹X-Next-Cursor: NEXT›"},
 		"a page count in a header":   {"page", "page", `ROWS`, "X-WP-TotalPages: PAGES"},
 		"nothing that announces any": {"skip", "offset", `{"data":ROWS}`, ""},
+		"a next URL that fails":      {"start", "offset", `{"results":ROWS,"_links":{‹"next":"/lost?start=NEXT"›}}`, ""},
+		"a total of one page":        {"p", "page", `{"total":20,"elements":ROWS}`, ""},
+		"a pair":                     {"page", "page", `[{"pages":PAGES,"total":TOTAL},ROWS]`, ""},
 		"another content type":       {"page[offset]", "offset", `{"data":ROWS,"links":{‹"next":{"href":"URL"}›}}`, "Content-Type: application/vnd.api+json"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -97,6 +100,30 @@ func TestInitSaysWhenItFindsNoWayToTheOtherPages(t *testing.T) {
 	assert.Contains(t, readFile(t, p.path("flyo.yaml")), "# paging: {page: NAME}")
 	assert.LessOrEqual(t, len(api.Hits("*")), 1+20)
 	assert.Contains(t, p.exits(1, "import", "--prune"), "20 of 57 rows")
+}
+
+func TestInitPreparesAFeedOfOnePageForMore(t *testing.T) {
+	t.Parallel()
+	for body, want := range map[string]string{`{"data":ROWS}`: "\n  paging: {page: page}", `ROWS`: "\n  # paging: {page: page}"} {
+		api, p := NewServer(t), newProject(t, "", "")
+		api.Handle("/", func(w http.ResponseWriter, r *http.Request) {
+			rows := map[string]string{"": "a b", "1": "a b"}[r.URL.Query().Get("page")]
+			OK(strings.Replace(body, "ROWS", Rows(rows), 1))(w, r)
+		})
+		p.exits(0, "init", api.URL+"/", "--force")
+		assert.Contains(t, readFile(t, p.path("flyo.yaml")), want)
+		p.exits(0, "import")
+	}
+}
+
+func TestInitSaysWhenItCouldNotTryForMorePages(t *testing.T) {
+	t.Parallel()
+	api, p := NewServer(t), newProject(t, "", "")
+	api.Handle("/", func(w http.ResponseWriter, r *http.Request) {
+		Reply(map[bool]int{true: 200, false: 500}[r.URL.RawQuery == ""], Rows("a b"))(w, r)
+	})
+	assert.Contains(t, p.exits(0, "init", api.URL+"/", "--force"), "There may be more pages")
+	assert.Contains(t, readFile(t, p.path("flyo.yaml")), "status 500")
 }
 
 // wrappedWithBadDay has a date that does not exist on its last page.

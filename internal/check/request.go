@@ -53,7 +53,7 @@ func noAnswer(rule *validate.Rule, failure *httpx.Error) validate.Problem {
 	}
 	words := causes[failure.Cause]
 	p := quoting(rule, words.detail, failure.Subject, failure.Body)
-	p.Ours = failure.Ours()
+	p.Ours = failure.Ours() && rule != fileUnverified // that rule says so itself
 	if rule == requestFailed || p.Ours {
 		p = p.FixedBy(words.fix)
 	}

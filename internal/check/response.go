@@ -17,6 +17,14 @@ import (
 	"github.com/flyo-import/flyo-import/validate"
 )
 
+var (
+	gotTextFirst   = validate.Text{EN: "got {1}, with text before the JSON: {2}", DE: "erhalten: {1}, mit Text vor dem JSON: {2}"}
+	fixTextAndType = validate.Text{
+		EN: "print nothing before the JSON, and send Content-Type: application/json",
+		DE: "vor dem JSON nichts ausgeben und Content-Type: application/json senden",
+	}
+)
+
 // ContentType checks a page's Content-Type header. The body only helps to say what came instead.
 func ContentType(header string, body []byte) (validate.Problem, bool) {
 	name, _, _ := strings.Cut(header, ";")
@@ -31,7 +39,10 @@ func ContentType(header string, body []byte) (validate.Problem, bool) {
 	case mimetype.Detect(body).Is("text/html") && textBeforeJSON(body) == "":
 		return contentType.Because(validate.Text{EN: "got {1}, an HTML page", DE: "erhalten: {1}, eine HTML-Seite"}, name).FixedBy(fixHTML), true
 	}
-	if mayBeJSON := len(body) == 0 || startsAsJSON(body) || textBeforeJSON(body) != ""; !mayBeJSON {
+	if before := textBeforeJSON(body); before != "" {
+		return contentType.Because(gotTextFirst, name, before).FixedBy(fixTextAndType), true
+	}
+	if mayBeJSON := len(body) == 0 || startsAsJSON(body); !mayBeJSON {
 		return contentType.Because(validate.Text{EN: "got {1}", DE: "erhalten: {1}"}, name).FixedBy(fixForeign), true
 	}
 	return contentType.Because(validate.Text{EN: "got {1}", DE: "erhalten: {1}"}, name), true

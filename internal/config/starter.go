@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/flyo-import/flyo-import/internal/httpx"
+	"github.com/flyo-import/flyo-import/internal/paging"
 	"github.com/flyo-import/flyo-import/mapping"
 	"github.com/flyo-import/flyo-import/normalize"
 )
@@ -23,9 +24,10 @@ type Starter struct {
 	Shape     Shape
 	Inference *mapping.Inference
 
-	OtherRows   []string // the paths that might hold the rows too
-	Unfollowed  string   // what says that there are more pages, if no way to them was found
-	ContentType string   // that of a JSON body, if Flyo would refuse it
+	OtherRows   []string        // the paths that might hold the rows too
+	Unfollowed  string          // why there may be more pages, if no way to them was found
+	SparePaging paging.Settings // a way of paging that the feed does not need yet
+	ContentType string          // that of a JSON body, if Flyo would refuse it
 }
 
 // Write returns the commented config, and the variables that it needs in place of credentials.

@@ -66,7 +66,12 @@ func (s Starter) writePaging(out *bytes.Buffer) {
 	if s.Shape.MaxPages > 0 {
 		fmt.Fprintf(out, "  max_pages: %d # without it, links are followed for 100 pages\n", s.Shape.MaxPages)
 	}
+	if spare := s.SparePaging; spare.Style != "" {
+		out.WriteString("  # All rows fit on one page today. The server pages its rows, and may not say so when there are more.\n")
+		out.WriteString("  # Flyo would then read only the first page. To read them all here:\n")
+		fmt.Fprintf(out, "  # paging: {%s: %s}\n", spare.Style, comment(scalar(literal(spare.Parameter))))
+	}
 	if s.Unfollowed != "" {
-		fmt.Fprintf(out, "  # There seem to be more pages (%s).\n%s", comment(s.Unfollowed), pagingToFillIn)
+		fmt.Fprintf(out, "  # There may be more pages (%s).\n%s", comment(s.Unfollowed), pagingToFillIn)
 	}
 }

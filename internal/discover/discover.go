@@ -16,11 +16,13 @@ import (
 
 // A Result is what was found. The zero value is a source within the contract, or one that we cannot read.
 type Result struct {
-	Shape       config.Shape
-	URL         string   // if set, the first request must be for this one
-	OtherRows   []string // the paths that might hold the rows too
-	Unfollowed  string   // what says that there are more pages, if no way to them was found
-	ContentType string   // that of a JSON body, if Flyo would refuse it
+	Shape      config.Shape
+	URL        string   // if set, the first request must be for this one
+	OtherRows  []string // the paths that might hold the rows too
+	Unfollowed string   // why there may be more pages, if no way to them was found
+	// SparePaging is a way of paging that the server knows, and that the feed does not need yet.
+	SparePaging paging.Settings
+	ContentType string // that of a JSON body, if Flyo would refuse it
 }
 
 // IsBridged reports whether we can read the source only in a way that Flyo cannot.

@@ -10,7 +10,7 @@ import (
 	"github.com/flyo-import/flyo-import/internal/paging"
 )
 
-// An Endpoint is a URL to examine. Every request goes to that URL, with at most one parameter changed.
+// An Endpoint is a URL to examine. Every request is for that URL with at most one parameter changed, or for its own next link.
 type Endpoint struct {
 	URL     *url.URL
 	Client  *httpx.Client

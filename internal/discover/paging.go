@@ -3,6 +3,7 @@ package discover
 import (
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/internal/envelope"
@@ -13,7 +14,6 @@ import (
 const (
 	// With the first page, which is read twice, these stay within 20 extra requests.
 	manyProbes = 18
-	fewProbes  = 6
 
 	usualMostRows = 1000 // in a page
 	contractPages = 100
@@ -26,9 +26,14 @@ func (r *Result) findPaging(probe *paging.Probe) {
 	facts := page.Facts()
 	hasLinkHeader := httpx.NextLink(page.Header.Values("Link"), page.URL).Found
 	next := nextPath(facts)
-	if !hasLinkHeader && !linksWithinOrigin(page, facts, next) {
-		probe.Requests = probesFor(page, facts)
-		if found, ok := probe.Find(); ok {
+	probe.Requests = probesFor(page, facts)
+	if !hasLinkHeader && !linkWorks(probe, facts, next) {
+		found, ok := probe.Find()
+		switch {
+		case ok && found.OnePage && r.Shape == config.Shape{}:
+			r.SparePaging = found.Settings // using it would make a source bridged that Flyo can read today
+			return
+		case ok:
 			r.usePaging(found, page, facts)
 			return
 		}
@@ -45,6 +50,11 @@ func (r *Result) findPaging(probe *paging.Probe) {
 		r.Shape.MaxPages = bridgedPages
 	case !hasLinks && facts.SuggestsMore(page.Rows):
 		r.Unfollowed = evidence(facts, page.Rows)
+	case hasLinks, facts.SuggestsEnd(page.Rows) && page.FilledLimit() == "":
+	case page.FilledLimit() != "" && probe.Requests < manyProbes:
+		r.Unfollowed = "the page has as many rows as " + page.FilledLimit() + " allows"
+	case probe.Failure() != nil:
+		r.Unfollowed = "a request for one failed with " + probe.Failure().Error()
 	}
 }
 
@@ -70,10 +80,8 @@ func probesFor(page *paging.Page, facts envelope.Facts) int {
 		return 0
 	case len(facts.NoNext) > 0 && total != nil:
 		return 0
-	case facts.SuggestsEnd(page.Rows):
-		return fewProbes // a total may count only this page
 	}
-	return manyProbes
+	return manyProbes // also with a total that equals the rows, since it may count only this page
 }
 
 // A key that is null now is taken for the next URL only under such a name.
@@ -94,16 +102,18 @@ func nextPath(facts envelope.Facts) string {
 	return ""
 }
 
-// linksWithinOrigin is false for a link to another scheme or host, as servers behind a proxy write it.
-// Credentials would not follow it, so a parameter is the better way, if one works.
-func linksWithinOrigin(page *paging.Page, facts envelope.Facts, path string) bool {
-	for _, sign := range facts.Announces() {
-		if sign.Name == path {
-			target, err := httpx.Resolve(page.URL, sign.Value)
-			return err == nil && httpx.SameOrigin(target, page.URL) && httpx.Identity(target) != httpx.Identity(page.URL)
-		}
+// linkWorks tries the body's next link. It is false for one to another scheme or host, as servers
+// behind a proxy write it: credentials would not follow it, so a parameter is the better way, if one works.
+func linkWorks(probe *paging.Probe, facts envelope.Facts, path string) bool {
+	signs := facts.Announces()
+	i := slices.IndexFunc(signs, func(sign envelope.Sign) bool { return sign.Name == path })
+	if i < 0 {
+		return false
 	}
-	return false
+	own := probe.First.URL
+	target, err := httpx.Resolve(own, signs[i].Value)
+	leadsOn := err == nil && httpx.SameOrigin(target, own) && httpx.Identity(target) != httpx.Identity(own)
+	return leadsOn && probe.Follows(paging.Request{URL: target})
 }
 
 // totalPath returns where the body has a total that a read may end at, or nothing.

@@ -52,6 +52,13 @@ func (f *Facts) readBody(body []byte, rows string) {
 	}
 }
 
+// readPair reads a body such as [{"total": 137}, [rows]].
+func (f *Facts) readPair(body []byte) {
+	if about := jsonx.At(body, "0"); jsonx.IsObject(about) {
+		bodyScan{Facts: f}.readObject(membersOf(about, "0."), maxDepth)
+	}
+}
+
 type bodyScan struct {
 	*Facts
 	noun string // what the rows are called, as in "events"
@@ -95,6 +102,8 @@ func speaksOfPaging(m member) bool {
 	case isNumber:
 		isPlainWord := slices.Contains([]string{"pages", "size", "limit", "top"}, m.folded)
 		return !isPlainWord && (pageCountName.MatchString(m.folded) || pageSizeName.MatchString(m.folded))
+	case jsonx.IsObject(m.value) && surelyPagingName.MatchString(m.folded):
+		return true
 	case m.folded == "next":
 		return IsURL(jsonx.String(m.value))
 	}

@@ -13,6 +13,9 @@ import (
 // Body is the path of the rows when they are the body itself.
 const Body = "."
 
+// secondOfPair is the path of the rows in a body that is an object about them, and then their array.
+const secondOfPair = "1"
+
 // A Response is one page, as far as this package looks at it.
 type Response struct {
 	Status int
@@ -55,6 +58,8 @@ type Sign struct {
 	Value    string
 	// MayBeBookmark is set for a cursor that is not called "next", which a last page may have too.
 	MayBeBookmark bool
+	// Partial is set for a flag that says that rows are left out, and not that another page has them.
+	Partial bool
 }
 
 // A SignKind says what can be done with a sign.
@@ -78,8 +83,11 @@ type Position struct {
 func Read(r Response) Facts {
 	var facts Facts
 	facts.readHeader(r.Status, r.Header)
-	if len(r.JSON) > 0 && jsonx.IsObject(r.JSON) {
+	switch {
+	case jsonx.IsObject(r.JSON):
 		facts.readBody(r.JSON, r.Rows)
+	case r.Rows == secondOfPair:
+		facts.readPair(r.JSON)
 	}
 	facts.preferFiltered()
 	return facts

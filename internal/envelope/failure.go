@@ -1,6 +1,7 @@
 package envelope
 
 import (
+	"bytes"
 	"cmp"
 	"regexp"
 	"slices"
@@ -57,4 +58,20 @@ func messageIn(value []byte) string {
 		return string(jsonx.Rewrite(value, func(text string) string { return text }))
 	}
 	return textOf(value)
+}
+
+// Message returns the text that an object has under a key such as "message", or nothing.
+func Message(body []byte) string {
+	for _, m := range membersOf(body, "") {
+		if (m.folded == "message" || m.folded == "msg" || m.folded == "detail") && m.value[0] == '"' {
+			return textOf(m.value)
+		}
+	}
+	return ""
+}
+
+// NamesOtherCause reports whether the body of a refusal speaks of something else than a page past the end.
+func NamesOtherCause(body []byte) bool {
+	isPage := bytes.HasPrefix(jsonx.TrimLeft(body), []byte("<")) // a site's error page has all sorts of words
+	return !isPage && otherRefusal.Match(body)
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/flyo-import/flyo-import/internal/jsonx"
 )
 
 // What stands before the telling part of a header's name, as in X-WP-Total or X-Pagination-Page-Count.
@@ -23,13 +25,28 @@ func (f *Facts) readHeader(status int, header http.Header) {
 			continue
 		}
 		for _, value := range header[name] {
-			if !f.readHeaderLine(name, Fold(headerPrefix.ReplaceAllString(name, "")), value, true) {
+			if object := []byte(value); surelyPagingName.MatchString(Fold(headerPrefix.ReplaceAllString(name, ""))) {
+				f.readHeaderObject(name, object)
+			} else if !f.readHeaderLine(name, Fold(headerPrefix.ReplaceAllString(name, "")), value, true) {
 				inPaging := strings.Contains(strings.ToLower(name), "pagin")
 				f.readHeaderLine(name, Fold(vendorPrefix.ReplaceAllString(name, "")), value, inPaging)
 			}
 		}
 	}
 	f.readRange(status, header)
+}
+
+// readHeaderObject reads X-Pagination: {"TotalCount": 137, "HasNext": true}.
+func (f *Facts) readHeaderObject(name string, object []byte) {
+	if !jsonx.IsObject(object) || !jsonx.Valid(object) {
+		return
+	}
+	for _, m := range membersOf(object, "") {
+		// A cursor in it is left out, since from_header could not name it.
+		if isBoolean(m.value) || !nextName.MatchString(m.folded) && !cursorName.MatchString(m.folded) {
+			f.readHeaderLine(name+" "+m.path, m.folded, textOf(m.value), true)
+		}
+	}
 }
 
 // readHeaderLine reports whether it knows the name. A vague name counts only if it is plainly about the rows.

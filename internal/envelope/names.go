@@ -54,7 +54,7 @@ var (
 	nextName = names(
 		`next(page|pages|cursor|token|url|uri|link|href|path|offset|key|marker|mark|rest|batch|start|skip|index|`+
 			`id|max|since|after|from|number|num|no|params|query|request|set|chunk|position|pointer|continuation|paging|ROWS)*`,
-		`(page|cursor|url|link|offset)next`, `more(url|link)`,
+		`(page|cursor|url|link|offset)next`, `more[a-z]*(url|link)`,
 	)
 	cursorName = names(`(end|page|paging|pagination|after|scroll)?cursor(mark)?`, `(starting|search)?after`, `continue`,
 		`(continuation|resumption|pagination|paging|page|skip)token`, `continuation`, `scrollid`, `bookmark`, `marker`, `lastevaluatedkey`)
@@ -71,6 +71,8 @@ var (
 		`links?`, `cursors?`, `(result|search|query)?info(rmation)?`, `view`, `resultset`, `summary`, `context`, `attr`, `queries`,
 		`navigation`, `(response)?headers?`, `totals?`, `counts?`,
 	)
+	// Under these names an object is about paging wherever it stands.
+	surelyPagingName = names(`pagination`, `paging`, `pageinfo`)
 	// Objects whose counts and cursors are those of something else.
 	otherObjectName = names(`facet.*`, `aggregations?`, `aggs`, `shards`, `clusters`, `filters?`, `ratelimits?`, `quota`, `usage`,
 		`(request)?param(eter)?s`, `request`, `prev(ious)?(page)?`, `self`, `first`, `last`)
@@ -80,5 +82,8 @@ var (
 	failedWord  = regexp.MustCompile(`(?i)^(error|fail(ed|ure)?|nok|ko)$`)
 	codeName    = names(`(status|http|error|response)?code`, `status`)
 	errorName   = names(`errors?(message|messages|msg|description|text|details?)?`, `errmsg`, `fault`, `exception`, `fehler(meldung)?`)
+	// A refusal with such words is not the server's answer to a page past the end.
+	otherRefusal = regexp.MustCompile(`(?i)quota|rate.?limit|too many requests|throttl|expired|unauthori[sz]ed|api.?key|` +
+		`timed? ?out|try again|temporar|maintenance`)
 	messageName = names(`message`, `msg`, `details?`, `description`, `reason`, `title`, `info`)
 )

@@ -35,8 +35,11 @@ var (
 	looksLikeID    = regexp.MustCompile(`\d`)
 )
 
-// FindRows returns the places in a JSON object that may hold its records, the likeliest first.
+// FindRows returns the places in a JSON body that may wrap its records, the likeliest first.
 func FindRows(body []byte) []Candidate {
+	if isPair(body) {
+		return []Candidate{rate(member{path: secondOfPair, value: jsonx.At(body, secondOfPair)}, 0)}
+	}
 	if !jsonx.IsObject(body) {
 		return nil
 	}
@@ -46,12 +49,19 @@ func FindRows(body []byte) []Candidate {
 	return found
 }
 
+func isPair(body []byte) bool {
+	return jsonx.IsArray(body) && jsonx.IsArray(jsonx.At(body, secondOfPair)) && jsonx.IsObject(jsonx.At(body, "0")) && jsonx.At(body, "2") == nil
+}
+
 // search adds the candidates in an object. penalty is what the objects above it count against them.
 func search(found *[]Candidate, object member, prefix string, depth int, penalty float64) {
 	members := membersOf(object.value, prefix)
 	if isKeyedByID(members) {
 		*found = append(*found, rate(object, penalty))
 		return // the arrays below are parts of single records
+	}
+	if depth > 0 && slices.ContainsFunc(members, speaksOfPaging) {
+		penalty -= 3 // what is paged is what was asked for
 	}
 	for _, m := range members {
 		against := penalty

@@ -10,18 +10,20 @@ func TestFindRows(t *testing.T) {
 	const rows = `[{"id":1,"title":"a"},{"id":2,"title":"b"}]`
 	const described = `[{"name":"id","type":"int"},{"name":"title","type":"text"},{"name":"day","type":"date"}]`
 	for body, want := range map[string]string{
-		`{"links":[{"rel":"a"},{"rel":"b"},{"rel":"c"}],"events":` + rows + `}`:     "events",
-		`{"a.b":{"c":{"d":` + rows + `}}}`:                                          `a\.b.c.d`,
-		`{"errors":[],"data":[ ]}`:                                                  "data",
-		`{"result":{"fields":` + described + `,"records":` + rows + `}}`:            "result.records",
-		`{"included":[{"id":7},{"id":8},{"id":9}],"data":` + rows + `}`:             "data",
-		`{"facets":{"city":[{"id":1},{"id":2},{"id":3}]},"hits":` + rows + `}`:      "hits",
-		`{"_embedded":{"events":` + rows + `},"page":{"size":2}}`:                   "_embedded.events",
-		`{"e1":{"title":"a","dates":` + rows + `},"e2":{"title":"b","dates":[{}]}}`: Body,
-		`{"meta":{"n":2},"data":{"17":{"title":"a"},"18":{"title":"b"}}}`:           "data",
-		`{"errors":[{"code":7,"message":"quota used up"}]}`:                         "",
-		`{"id":1,"tags":["a"],"other":[]}`:                                          "",
-		`[{"data":[{}]}]`:                                                           "",
+		`{"links":[{"rel":"a"},{"rel":"b"},{"rel":"c"}],"events":` + rows + `}`:              "events",
+		`{"a.b":{"c":{"d":` + rows + `}}}`:                                                   `a\.b.c.d`,
+		`{"errors":[],"data":[ ]}`:                                                           "data",
+		`{"result":{"fields":` + described + `,"records":` + rows + `}}`:                     "result.records",
+		`{"included":[{"id":7},{"id":8},{"id":9}],"data":` + rows + `}`:                      "data",
+		`{"facets":{"city":[{"id":1},{"id":2},{"id":3}]},"hits":` + rows + `}`:               "hits",
+		`{"_embedded":{"events":` + rows + `},"page":{"size":2}}`:                            "_embedded.events",
+		`{"e1":{"title":"a","dates":` + rows + `},"e2":{"title":"b","dates":[{}]}}`:          Body,
+		`{"meta":{"n":2},"data":{"17":{"title":"a"},"18":{"title":"b"}}}`:                    "data",
+		`[{"total":2},` + rows + `]`:                                                         "1",
+		`{"users":[{"id":1},{"id":2},{"id":3}],"list":{"per_page":2,"topics":` + rows + `}}`: "list.topics",
+		`{"errors":[{"code":7,"message":"quota used up"}]}`:                                  "",
+		`{"id":1,"tags":["a"],"other":[]}`:                                                   "",
+		`[{"data":[{}]}]`:                                                                    "",
 	} {
 		got := ""
 		if found := FindRows([]byte(body)); len(found) > 0 {

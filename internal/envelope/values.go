@@ -19,6 +19,7 @@ func (f *Facts) readFlag(folded string, sign Sign, value bool) bool {
 		more, last = !value, value
 	case partialFlagName.MatchString(folded):
 		more = value
+		sign.Partial = true
 	case doneFlagName.MatchString(folded):
 		more = !value
 	default:

@@ -99,7 +99,11 @@ func withKey(row []byte, key string) []byte {
 }
 
 var (
-	noArrayAt  = validate.Text{EN: `there is no array at "{1}"`, DE: `unter "{1}" steht kein Array`}
+	noArrayAt         = validate.Text{EN: `there is no array at "{1}"`, DE: `unter "{1}" steht kein Array`}
+	noArrayButMessage = validate.Text{
+		EN: `there is no array at "{1}", and the body says "{2}"`,
+		DE: `unter "{1}" steht kein Array, und der Body meldet "{2}"`,
+	}
 	fixRowsAt  = validate.Text{EN: `send the rows as an array at "{1}"`, DE: `die Zeilen als Array unter "{1}" senden`}
 	setRows    = validate.Text{EN: "set source.rows to the path of the rows", DE: "source.rows auf den Pfad der Zeilen setzen"}
 	setRowsTo  = validate.Text{EN: `set source.rows to "{1}"`, DE: `source.rows auf "{1}" setzen`}
@@ -116,6 +120,10 @@ func (w Wrapped) noRows(body []byte) validate.Problem {
 	}
 	if found := envelope.FindRows(body); len(found) > 0 {
 		return p.ForOperator(setRowsTo, found[0].Path)
+	}
+	if message := envelope.Message(body); message != "" {
+		p.Detail = noArrayButMessage.With(w.Rows, message)
+		return p.ForOperator(validate.Text{}) // the config is not at fault
 	}
 	return p.ForOperator(setRows)
 }

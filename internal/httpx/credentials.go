@@ -57,7 +57,7 @@ func (c *call) addCredentials(ctx context.Context, out *http.Request) error {
 		if err != nil {
 			return err
 		}
-		token.SetAuthHeader(out)
+		out.Header.Set("Authorization", "Bearer "+token.AccessToken) // also where token_type says "BearerToken" or the like
 		c.token = sentToken{tokens, token}
 	}
 	if c.request.Bearer != "" && SameOrigin(c.request.URL, out.URL) {

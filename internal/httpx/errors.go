@@ -75,7 +75,7 @@ func (e *Error) Error() string {
 // Ours reports whether the trouble is on our side, so that it says nothing about the server.
 func (e *Error) Ours() bool {
 	switch e.Cause {
-	case ProxyLogin, ProxyFailure, OpenFiles, NoSharedCipher:
+	case ProxyLogin, ProxyFailure, OpenFiles, NoSharedCipher, Paused:
 		return true
 	default:
 		return false

@@ -1,6 +1,7 @@
 package paging
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -31,7 +32,8 @@ var (
 	// The word for the size of a page, and the parameters that go with it.
 	sizeWord       = regexp.MustCompile(`(?i)per_?page|page_?size|limit|size|top|take|rows|max_?results|recordcount`)
 	sizeCompanions = map[string][]string{
-		"perpage": {"page"}, "pagesize": {"page", "pageNumber"}, "limit": {"offset", "start", "page", "skip"}, "size": {"page", "number", "from"},
+		"perpage": {"page"}, "pagesize": {"page", "pageNumber", "currentPage"},
+		"limit": {"offset", "start", "page", "skip"}, "size": {"page", "number", "from"},
 		"top": {"skip"}, "take": {"skip"}, "rows": {"start"}, "maxresults": {"startAt"}, "recordcount": {"Offset"},
 	}
 	// Keys and parameters that belong together without being named alike.
@@ -49,6 +51,9 @@ func guesses(page *Page, facts envelope.Facts, idPath string) []Settings {
 	}
 	list.addNumbers(hintedNumbers(page, facts)...)
 	list.addNumbers(usualNumbers[:2]...)
+	if page.FilledLimit() != "" && idPath != "" && len(signs) == 0 {
+		list.addLastID(page, idPath)
+	}
 	for _, sign := range signs {
 		switch {
 		case sign.Kind == envelope.Flag && idPath != "" && !sign.InHeader:
@@ -59,6 +64,16 @@ func guesses(page *Page, facts envelope.Facts, idPath string) []Settings {
 	}
 	list.addNumbers(usualNumbers...)
 	return list
+}
+
+// FilledLimit returns the URL's parameter for the size of a page, if the page has exactly that many rows.
+func (p *Page) FilledLimit() string {
+	for _, pair := range queryOf(p.Request.URL) {
+		if sizeWord.MatchString(pair[0]) && pair[1] == strconv.Itoa(p.Rows) {
+			return pair[0]
+		}
+	}
+	return ""
 }
 
 // isCounter is true of a "next" that is the second page's number or offset.
@@ -128,10 +143,18 @@ func (l *guessList) add(guess Settings) {
 	}
 }
 
+// innermost turns filter[skip] into skip. It leaves page[number] whole, whose last part alone says too little.
+func innermost(name string) string {
+	if start := strings.LastIndexByte(name, '['); start >= 0 && !strings.HasPrefix(name, "page[") {
+		return name[start:]
+	}
+	return name
+}
+
 // addNumbers adds those of the names that sound like a page number or an offset.
 func (l *guessList) addNumbers(names ...string) {
 	for _, name := range names {
-		switch folded := envelope.Fold(name); {
+		switch folded := envelope.Fold(innermost(name)); {
 		case pageParameter.MatchString(folded):
 			l.add(Settings{Style: "page", Parameter: name})
 		case offsetParameter.MatchString(folded):
@@ -142,7 +165,7 @@ func (l *guessList) addNumbers(names ...string) {
 
 func (l *guessList) addCursors(sign envelope.Sign, page *Page) {
 	key := lastKey(sign.Name)
-	names := []string{withoutNext(key), key}
+	names := []string{withoutNext(key), cmp.Or(nextPrefix.ReplaceAllString(key, ""), key), key}
 	if sign.InHeader {
 		words := strings.Split(strings.ToLower(withoutNext(strings.TrimPrefix(key, "X-"))), "-")
 		names = []string{strings.Join(words, "_")}
@@ -152,7 +175,7 @@ func (l *guessList) addCursors(sign envelope.Sign, page *Page) {
 			names = append(names, pair[0])
 		}
 	}
-	const most = 14 // so that the page number and the offset get their turn
+	const most = 15 // so that the page number and the offset get their turn
 	names = append(names, usualCursors...)
 	for _, name := range names[:most] {
 		l.add(cursorFrom(sign, name))

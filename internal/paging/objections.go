@@ -36,13 +36,35 @@ var (
 	pagesWereRead = validate.Text{EN: "we read {1:} of {2:page|pages} ({3})", DE: "wir haben {1:} von {2:Seite|Seiten} gelesen ({3})"}
 	headerSays    = validate.Text{EN: "the header {1} says that there are more pages: {2}", DE: "laut dem Header {1} gibt es weitere Seiten: {2}"}
 	keySays       = validate.Text{EN: `"{1}" says that there are more pages: {2}`, DE: `laut "{1}" gibt es weitere Seiten: {2}`}
-	bodyHasLink   = validate.Text{EN: `the body has a next URL at "{1}"`, DE: `der Body hat unter "{1}" eine nächste URL`}
-	setNext       = validate.Text{EN: `set source.next to "{1}"`, DE: `source.next auf "{1}" setzen`}
-	useTheURL     = validate.Text{
+	leavesRowsOut = validate.Text{EN: `"{1}" says that rows were left out`, DE: `laut "{1}" wurden Zeilen weggelassen`}
+	fixPartial    = validate.Text{
+		EN: "send all rows, on several pages if need be",
+		DE: "alle Zeilen senden, wenn nötig auf mehreren Seiten",
+	}
+	bodyHasLink = validate.Text{EN: `the body has a next URL at "{1}"`, DE: `der Body hat unter "{1}" eine nächste URL`}
+	setNext     = validate.Text{EN: `set source.next to "{1}"`, DE: `source.next auf "{1}" setzen`}
+	useTheURL   = validate.Text{
 		EN: "a saved file is one page; use the source's URL to read them all",
 		DE: "eine gespeicherte Datei ist eine Seite; mit der URL der Quelle lassen sich alle lesen",
 	}
 )
+
+var (
+	showsNoEnd = validate.Text{
+		EN: "the source is paged by a parameter, and nothing on this page shows that it is the last",
+		DE: "die Quelle wird über einen Parameter geblättert, und nichts auf dieser Seite zeigt, dass sie die letzte ist",
+	}
+	fixShowEnd = validate.Text{EN: "name the number of all rows on each page", DE: "auf jeder Seite die Zahl aller Zeilen nennen"}
+)
+
+// UnprovenAlone returns a problem if a saved page, the only one read, is of a feed whose end only a further request would show.
+func (t *Tally) UnprovenAlone(facts envelope.Facts) *validate.Problem {
+	isCounted := t.style().evenPages
+	if !isCounted || t.ExpectsMore() || t.ShowsEnd() || facts.SuggestsEnd(t.rows) || t.isOff(endUnproven) {
+		return nil
+	}
+	return new(endUnproven.Because(showsNoEnd).FixedBy(fixShowEnd).ForOperator(useTheURL))
+}
 
 func (t *Tally) tooFewRows() *validate.Problem {
 	count := t.total
@@ -93,6 +115,8 @@ func (t *Tally) unfollowedSign() *validate.Problem {
 	}
 	p := rule.Because(keySays, sign.Name, sign.Value).FixedBy(pagesUnfollowed.Fix).ForOperator(pagesUnfollowed.OperatorFix)
 	switch {
+	case sign.Partial:
+		p = rule.Because(leavesRowsOut, sign.Name).FixedBy(fixPartial).ForOperator(validate.Text{})
 	case sign.InHeader:
 		p.Detail = headerSays.With(sign.Name, sign.Value)
 	case sign.Name == t.settings.Next || sign.Name == t.settings.From:
@@ -113,8 +137,11 @@ var (
 		EN: `the first page has no "{1}", and there seem to be more pages; the nearest path is "{2}"`,
 		DE: `die erste Seite hat kein "{1}", und es scheint weitere Seiten zu geben; der ähnlichste Pfad ist "{2}"`,
 	}
-	fixLostKey  = validate.Text{EN: `send "{1}", or say what it is called now`, DE: `"{1}" senden oder mitteilen, wie es jetzt heisst`}
-	correctPath = validate.Text{EN: "correct the path in {1}", DE: "den Pfad in {1} korrigieren"}
+	fixLostKey = validate.Text{
+		EN: "if the paging of this API has changed, say how it works now",
+		DE: "falls sich die Seitenaufteilung dieser API geändert hat, mitteilen, wie sie jetzt funktioniert",
+	}
+	correctPath = validate.Text{EN: "correct {1}", DE: "{1} korrigieren"}
 )
 
 // missingPaths returns an error for each configured path that a first page lacks, though it does not seem to be the only one.
@@ -143,9 +170,22 @@ func (t *Tally) missingPaths(page *Page, facts envelope.Facts) (problems []valid
 		if nearest != "" {
 			p.Detail = lacksPathNear.With(configured.path, nearest)
 		}
-		problems = append(problems, p.FixedBy(fixLostKey, configured.path).ForOperator(correctPath, configured.key))
+		problems = append(problems, p.FixedBy(fixLostKey).ForOperator(correctPath, configured.key))
 	}
-	return problems
+	return append(problems, t.missingHeader(page, facts)...)
+}
+
+func (t *Tally) missingHeader(page *Page, facts envelope.Facts) []validate.Problem {
+	name := t.settings.FromHeader
+	isMissing := name != "" && page.URL != nil && page.Header.Values(name) == nil
+	if !isMissing || !facts.SuggestsMore(page.Rows) || t.isOff(pagesUnfollowed) {
+		return nil
+	}
+	p := pagesUnfollowed.Because(lacksPath, name)
+	if signs := facts.Announces(); len(signs) > 0 {
+		p.Detail = lacksPathNear.With(name, signs[0].Name)
+	}
+	return []validate.Problem{p.FixedBy(fixLostKey).ForOperator(correctPath, "source.paging.from_header")}
 }
 
 func (t *Tally) ruleForNext(facts envelope.Facts) *validate.Rule {

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/flyo-import/flyo-import/internal/envelope"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/mapping"
@@ -21,24 +22,34 @@ type Probe struct {
 	first    []string
 	stable   bool // the first page has come again with the same ids
 	unstable bool // it has come again with others
+	wasEmpty bool // the last answer was a page without rows, and no refusal
+	failure  error
 }
 
-// A Discovery is a way of paging that has brought new rows.
+// Failure returns the first error that says nothing about the parameter that was tried, or nil.
+func (p *Probe) Failure() error { return p.failure }
+
+// A Discovery is a way of paging that the server knows.
 type Discovery struct {
 	Settings
 	// FirstValue, if set, is the value that the parameter needs in the first request too.
 	FirstValue string
 	Proof      Request
+	// OnePage is set if the server knows the parameter, but has no further rows today.
+	OnePage bool
 }
 
-// Find returns the first of the usual ways that brings new rows, and leaves none out.
+// Find returns the first of the usual ways that leaves no row out. It brings new rows, or shows that there are none.
 func (p *Probe) Find() (Discovery, bool) {
 	return p.search(func(guess Settings, proof Request, ids []string) (Discovery, bool) {
 		found := Discovery{Settings: guess, Proof: proof}
-		switch guess.Style {
-		case "page":
+		switch {
+		case p.wasEmpty && p.showsOnePage(guess):
+			found.OnePage = true
+			return found, true
+		case guess.Style == "page":
 			return p.findFirstNumber(found, ids)
-		case "offset":
+		case guess.Style == "offset":
 			return p.findFirstOffset(found, ids)
 		}
 		return found, p.areNew(ids) && p.isStable()
@@ -92,6 +103,26 @@ func (p *Probe) secondRequest(guess Settings) (Step, bool) {
 
 func (p *Probe) parameter(guess Settings) parameter { return parameterOf(guess, p.First.Request) }
 
+// showsOnePage reports whether the empty page that a guess has brought is the end of the feed.
+// It could also come from a filter of that name, or be the third of pages that count from 0.
+func (p *Probe) showsOnePage(guess Settings) bool {
+	if guess.Style == "cursor" {
+		return envelope.Fold(withoutNext(lastKey(guess.From))) == envelope.Fold(guess.Parameter)
+	}
+	parameter := p.parameter(guess)
+	if _, isGiven := parameter.number(); isGiven || p.First.Facts().SuggestsMore(p.First.Rows) {
+		return false
+	}
+	fromOne := p.ask(*parameter.withNumber(1))
+	if guess.Style == "offset" {
+		return len(fromOne) > 0 && slices.Equal(fromOne, p.first[1:])
+	}
+	return slices.Equal(fromOne, p.first)
+}
+
+// Follows reports whether a request, such as the one for the page's own next link, brings a page.
+func (p *Probe) Follows(request Request) bool { return len(p.ask(request)) > 0 || p.wasEmpty }
+
 // findFirstNumber tells pages that count from 1 from those that count from 0. second is what page 2 brought.
 func (p *Probe) findFirstNumber(found Discovery, second []string) (Discovery, bool) {
 	parameter := p.parameter(found.Settings)
@@ -132,10 +163,15 @@ func (p *Probe) findFirstOffset(found Discovery, second []string) (Discovery, bo
 
 // ask returns the ids that a request brings. They are nil if it failed, and empty if it went past the end.
 func (p *Probe) ask(request Request) []string {
+	p.wasEmpty = false
 	for p.Requests > 0 {
 		p.Requests--
 		rows, err := p.Fetch(request)
-		switch status := httpx.StatusOf(err); {
+		status := httpx.StatusOf(err)
+		if isRefusal := status/100 == 4 && status != http.StatusTooManyRequests; !isRefusal && p.failure == nil {
+			p.failure = err
+		}
+		switch {
 		case status == http.StatusTooManyRequests:
 			continue
 		case status == http.StatusNotFound || status == http.StatusRequestedRangeNotSatisfiable:
@@ -144,6 +180,7 @@ func (p *Probe) ask(request Request) []string {
 			return nil
 		}
 		ids := p.idsOf(rows)
+		p.wasEmpty = len(ids) == 0
 		p.stable = p.stable || slices.Equal(ids, p.first)
 		return ids
 	}

@@ -7,6 +7,7 @@ var (
 	pageCycle       = check.Rule("page-cycle")
 	linkMalformed   = check.Rule("link-malformed")
 	totalMismatch   = check.Rule("total-mismatch")
+	endUnproven     = check.Rule("end-unproven")
 	pagesUnfollowed = check.Rule("pages-unfollowed")
 	selfLink        = check.Rule("self-link")
 	linkRelative    = check.Rule("link-relative")

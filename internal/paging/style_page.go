@@ -38,7 +38,7 @@ func (p *pageNumbers) Next(page *Page, tally *Tally) Step {
 		return Step{}
 	case page.Number == 1 && p.assumed && tally.pageZero != "":
 		return Step{Problem: new(pagesUnfollowed.Because(countsFromZero, tally.pageZero).ForOperator(setStart))}
-	case page.Rows == 0 && !tally.ExpectsMore():
+	case page.Rows == 0 && !tally.ExpectsMore() && !tally.uneven:
 		return Step{}
 	}
 	p.current++

@@ -19,6 +19,7 @@ type Tally struct {
 
 	rows, pages         int
 	firstRows, lastRows int
+	uneven              bool // rows have followed a short page, as when a server filters each page after it has cut it
 
 	// The highest of each that any page has named. If a total fell during the
 	// read, rows have moved to pages that were already read.
@@ -40,6 +41,7 @@ func NewTally(settings Settings, bridged bool, isOff func(*validate.Rule) bool) 
 
 // Add takes a page, empty or not, with its facts.
 func (t *Tally) Add(page *Page, facts envelope.Facts) {
+	t.uneven = t.uneven || page.Rows > 0 && t.lastRows < t.firstRows
 	t.rows += page.Rows
 	t.pages++
 	t.lastRows = page.Rows
@@ -207,11 +209,20 @@ func (t *Tally) ShowsEnd() bool {
 
 // MayBePastEnd reports whether a refused or a repeated page, as answer says, shows that the one before it was the last.
 func (t *Tally) MayBePastEnd(answer string) bool {
-	i := slices.IndexFunc(styles, func(s style) bool { return s.name == t.settings.Style })
-	if i < 0 {
+	if t.settings.Style == "" {
 		return false // a link promises a page
 	}
-	return t.settings.End == answer || styles[i].evenPages && t.lastRows < t.firstRows
+	return t.settings.End == answer || t.style().evenPages && t.lastRows < t.firstRows
+}
+
+// style is the zero value for links.
+func (t *Tally) style() style {
+	for _, s := range styles {
+		if s.name == t.settings.Style {
+			return s
+		}
+	}
+	return style{}
 }
 
 // ShowsAllRows reports whether a total that can be trusted equals the rows read.

@@ -14,7 +14,7 @@ type Start struct {
 	Variables  []string
 	Bridged    bool
 	Paging     importer.Paging
-	Unfollowed bool // there seem to be more pages, and no way to them was found
+	Unfollowed bool // there may be more pages, and no way to them was found
 	Inference  *mapping.Inference
 	ID         *mapping.Candidate // nil if there is none
 	Findings   []validate.Finding // of the pages that were read
@@ -43,7 +43,7 @@ func Started(lang validate.Lang, s Start) string {
 	}
 	if s.Bridged {
 		lines = append(lines, v.say("Flyo cannot read this source directly. Import it here, and point Flyo at flyo-import serve.",
-			"Flyo kann diese Quelle nicht direkt lesen. Sie hier importieren und Flyo auf flyo-import serve richten."))
+			"Flyo kann diese Quelle nicht direkt lesen. Die Quelle hier importieren und Flyo auf flyo-import serve richten."))
 	}
 	if len(s.Variables) > 0 {
 		lines = append(lines, v.say("Credentials stay out of the file. Set: {1}", "Zugangsdaten stehen nicht in der Datei. Bitte setzen: {1}", strings.Join(s.Variables, ", ")))
@@ -59,8 +59,8 @@ func (v view) pagingFound(s Start) string {
 	switch {
 	case s.Unfollowed:
 		return v.say(
-			"There seem to be more pages, and no way to them was found. Fill in source.paging; the file shows how.",
-			"Es scheint weitere Seiten zu geben, aber kein Weg dorthin wurde gefunden. Bitte source.paging ausfüllen; die Datei zeigt wie.")
+			"There may be more pages, and no way to them was found. Fill in source.paging; the file shows how.",
+			"Es kann weitere Seiten geben, aber kein Weg dorthin wurde gefunden. Bitte source.paging ausfüllen; die Datei zeigt wie.")
 	case s.Paging.Style != "":
 		return v.say(`Further pages are asked for with the parameter "{1}".`,
 			`Weitere Seiten werden mit dem Parameter "{1}" abgerufen.`, s.Paging.Parameter)

@@ -46,7 +46,7 @@ var (
 		DE: "{1:} von {2:Zeile|Zeilen} von {3} lassen sich importieren ({4})",
 	}
 	flyoCannotRead = validate.Text{
-		EN: "Flyo cannot read {3} as it is. Read in another way, it has {1:} valid of {2:row|rows} ({4})",
+		EN: "Flyo cannot read {3} as it is. Read in another way, {1:} of {2:row|rows} are valid ({4})",
 		DE: "Flyo kann {3} so nicht lesen. Auf andere Weise gelesen, sind {1:} von {2:Zeile|Zeilen} gültig ({4})",
 	}
 	flyoTakesNothing = validate.Text{EN: "Flyo would import nothing from {3}", DE: "Flyo würde nichts von {3} importieren"}
@@ -60,7 +60,7 @@ var (
 	}
 	onceFixed = validate.Text{
 		EN: "We also read the source in spite of its form. Once that is fixed, {1:} of {2:row|rows} would be valid ({4})",
-		DE: "Wir haben die Quelle trotz ihrer Form auch gelesen. Ist diese behoben, wären {1:} von {2:Zeile|Zeilen} gültig ({4})",
+		DE: "Wir haben die Quelle trotz ihrer Form auch gelesen. Sobald die Form stimmt, wären {1:} von {2:Zeile|Zeilen} gültig ({4})",
 	}
 )
 
