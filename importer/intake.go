@@ -19,7 +19,6 @@ type Intake struct {
 	pages, rows int
 	largest     int // body, in bytes
 	tally       *paging.Tally
-	breaks      []validate.Clause // those that the source is seen to break, though we can read it
 
 	stop      Stop
 	hasGap    bool // a problem has left rows unread
@@ -104,8 +103,8 @@ func (in *Intake) report(p validate.Problem, page Page, at check.Place) {
 
 // noteBreach records a clause that Flyo would stumble over, and that we read past.
 func (in *Intake) noteBreach(clause validate.Clause) {
-	if !slices.Contains(in.breaks, clause) {
-		in.breaks = append(in.breaks, clause)
+	if !slices.Contains(in.run.breaks, clause) {
+		in.run.breaks = append(in.run.breaks, clause)
 	}
 }
 
@@ -116,6 +115,6 @@ func (in *Intake) describe(source *SourceSummary) {
 	source.AdvertisedRows = in.tally.Advertised()
 	source.Unchecked = in.unchecked
 	if source.Bridged {
-		source.Breaks = in.breaks
+		source.Breaks = in.run.breaks
 	}
 }

@@ -30,6 +30,7 @@ type run struct {
 	twice    *stability // nil unless asked for
 
 	findings *check.Collector
+	breaks   []validate.Clause // those that the source is seen to break, though we can read it
 	mapping  MappingSummary
 	report   Report
 	shown    Progress
@@ -103,7 +104,7 @@ func (r *run) read() error {
 		return err
 	}
 	if r.about.Bridged {
-		r.findings.Add(new(bridgedBecause(r.intake.breaks)), &check.Place{})
+		r.findings.Add(new(bridgedBecause(r.breaks)), &check.Place{})
 	}
 	if r.intake.rows > 0 {
 		r.pipeline.checkFeed(r.intake.rows)

@@ -54,8 +54,8 @@ type flaw struct {
 
 func (f *flaw) Error() string { return f.problem.Detail.In(validate.English) }
 
-func (f *flaw) fixedBy(fix validate.Text, args ...string) *flaw {
-	f.problem = f.problem.FixedBy(fix, args...)
+func (f *flaw) fixedBy(fix validate.Text) *flaw {
+	f.problem = f.problem.FixedBy(fix)
 	return f
 }
 
