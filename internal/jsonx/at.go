@@ -11,6 +11,9 @@ const LastElement = "-1"
 
 // At returns the value at a dotted path, or nil. Of a repeated key, the last counts.
 func At(value []byte, path string) (found []byte) {
+	if path == "" {
+		return nil // a path that is not configured costs no pass over the value
+	}
 	step, rest, deeper := cutStep(path)
 	wantsLast := step == LastElement && IsArray(value)
 	for name, member := range Members(value) {
