@@ -24,6 +24,9 @@ type Mapping struct {
 	Fields      []Field
 	Zone        *time.Location // for times without a zone, and the day of an instant; nil is never the host's
 	Spreadsheet bool           // see [normalize.Normalizer]
+	// Elements is set for rows that were XML. An element then stands for its text,
+	// which is under "#text" if it has attributes, and for a list of one.
+	Elements bool
 }
 
 // A Field is one value of a record.

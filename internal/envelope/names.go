@@ -3,6 +3,7 @@ package envelope
 import (
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -21,8 +22,15 @@ func Fold(name string) string {
 const rowWords = `(items?|elements?|results?|records?|rows?|hits?|entry|entries|matches|match|docs?|documents?|` +
 	`objects?|features?|resources?|entity|entities|data|values?|list|treffer)`
 
-func names(alternatives ...string) *regexp.Regexp {
-	return regexp.MustCompile(`^(` + strings.ReplaceAll(strings.Join(alternatives, "|"), "ROWS", rowWords) + `)$`)
+// A vocabulary is compiled when it is first used, since a feed within the contract needs few of them.
+type vocabulary func() *regexp.Regexp
+
+func (v vocabulary) MatchString(folded string) bool { return v().MatchString(folded) }
+
+func names(alternatives ...string) vocabulary {
+	return sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(` + strings.ReplaceAll(strings.Join(alternatives, "|"), "ROWS", rowWords) + `)$`)
+	})
 }
 
 var (

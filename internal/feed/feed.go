@@ -95,6 +95,7 @@ func (f *Feed) optionsFor(shape config.Shape) importer.Options {
 	options := f.options
 	kind := shape.Format.Kind()
 	options.Mapping.Spreadsheet = kind.Spreadsheet
+	options.Mapping.Elements = kind.Elements
 	if kind.Streamed && !f.overrides.HasMaxPageSize {
 		options.MaxPageSize = maxStreamSize
 	}
@@ -141,6 +142,7 @@ func (f *Feed) CheckMapping() error {
 func (f *Feed) RowOptions() (importer.Options, error) {
 	options := f.options
 	options.Mapping.Spreadsheet = false
+	options.Mapping.Elements = false
 	hasFiles := slices.ContainsFunc(options.Mapping.Fields, func(field mapping.Field) bool { return field.Type.IsFile() })
 	url, urlErr := f.config.URL.Get()
 	report, _ := f.config.Report.Get()

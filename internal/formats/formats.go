@@ -16,6 +16,8 @@ type Kind struct {
 	Streamed bool
 	// Spreadsheet is set if a number in a date field may be a spreadsheet's day number.
 	Spreadsheet bool
+	// Elements is set if the rows are XML elements, in which a list of one looks like a single value.
+	Elements bool
 
 	// recognise returns the settings for a body that is in this format.
 	recognise func(Head) (Settings, bool)
