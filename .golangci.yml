@@ -27,7 +27,7 @@ linters:
       rules:
         helpers:
           list-mode: lax
-          files: ["**/internal/httpx/*.go", "**/internal/jsonx/*.go", "**/internal/idset/*.go", "**/internal/spool/*.go", "**/internal/suggest/*.go", "**/fixtures/*.go", "!$test"]
+          files: ["**/internal/httpx/*.go", "**/internal/jsonx/*.go", "**/internal/idset/*.go", "**/internal/spool/*.go", "**/internal/suggest/*.go", "**/internal/child/*.go", "**/fixtures/*.go", "!$test"]
           deny: &module
             - pkg: github.com/flyo-import/flyo-import/
               desc: imports point downward; see docs/architecture.md
@@ -76,11 +76,16 @@ linters:
           files: ["**/internal/formats/*.go", "**/internal/report/*.go", "**/internal/store/*.go", "!$test"]
           deny: *module
           allow: [*httpx, *jsonx, *spool, *suggest, *envelope, *validate, *check, *normalize, *mapping, &importer github.com/flyo-import/flyo-import/importer]
+        jq:
+          list-mode: lax
+          files: ["**/internal/jq/*.go", "!$test"]
+          deny: *module
+          allow: [*jsonx, *validate, *importer, github.com/flyo-import/flyo-import/internal/child]
         config:
           list-mode: lax
           files: ["**/internal/config/*.go", "!$test"]
           deny: *module
-          allow: [*httpx, *jsonx, *suggest, *validate, *normalize, *mapping, *paging, &formats github.com/flyo-import/flyo-import/internal/formats]
+          allow: [*httpx, *jsonx, *suggest, *validate, *normalize, *mapping, *paging, *importer, github.com/flyo-import/flyo-import/internal/jq, &formats github.com/flyo-import/flyo-import/internal/formats]
         discover:
           list-mode: lax
           files: ["**/internal/discover/*.go", "!$test"]

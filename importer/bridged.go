@@ -13,6 +13,14 @@ var (
 		EN: "send the rows as one JSON array, with Content-Type: application/json",
 		DE: "die Zeilen als ein JSON-Array senden, mit Content-Type: application/json",
 	}
+	areReshaped = validate.Text{
+		EN: "its rows are completed or reshaped before they are mapped",
+		DE: "die Zeilen werden vor dem Mapping ergänzt oder umgeformt",
+	}
+	fixReshaped = validate.Text{
+		EN: "send one row for each record that is to be imported, with all of its values in it",
+		DE: "für jeden Datensatz, der importiert werden soll, eine Zeile mit all seinen Werten senden",
+	}
 	isNotLinked = validate.Text{
 		EN: "Flyo follows only Link headers, for at most 100 pages, and would miss rows",
 		DE: "Flyo folgt nur Link-Headern, über höchstens 100 Seiten, und würde Zeilen verpassen",
@@ -24,7 +32,7 @@ var (
 )
 
 // bridgedBecause words why Flyo cannot read a source that we can, given the clauses that it was seen to break.
-func bridgedBecause(breaks []validate.Clause) validate.Problem {
+func bridgedBecause(breaks []validate.Clause, reshaped bool) validate.Problem {
 	array := slices.Contains(breaks, validate.ClauseArray)
 	pagination := slices.Contains(breaks, validate.ClausePagination)
 	switch {
@@ -34,6 +42,8 @@ func bridgedBecause(breaks []validate.Clause) validate.Problem {
 		return bridged.Because(isNoArray).FixedBy(fixArray)
 	case pagination:
 		return bridged.Because(isNotLinked).FixedBy(pagesUnfollowed.Fix)
+	case reshaped:
+		return bridged.Because(areReshaped).FixedBy(fixReshaped)
 	}
 	return bridged.Because(outsideContract)
 }

@@ -1,6 +1,8 @@
 package importer
 
 import (
+	"slices"
+
 	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/mapping"
 	"github.com/flyo-import/flyo-import/validate"
@@ -24,7 +26,22 @@ func (f *flagger) field(row *row, p *validate.Problem, column int, value []byte)
 	if p.Rule.Clause == "" && isAboutTheValue {
 		row.at.Clause = clauseOf(c)
 	}
+	row.at.Again = c.List && row.hasBroken(p.Rule, column)
 	f.row(row, p, &row.at)
+}
+
+type breach struct {
+	rule   *validate.Rule
+	column int
+}
+
+// hasBroken reports whether another value of a list has broken the rule, and notes that this one does.
+func (r *row) hasBroken(rule *validate.Rule, column int) bool {
+	if slices.Contains(r.breaches, breach{rule, column}) {
+		return true
+	}
+	r.breaches = append(r.breaches, breach{rule, column})
+	return false
 }
 
 // row reports a problem at a place in a row.

@@ -23,8 +23,11 @@ type sampler struct {
 var errSampled = errors.New("the sample is full")
 
 func newSampler(r *run) *sampler {
-	return &sampler{run: r, plain: new(mapping.Survey).Infer().Mapper()}
+	return &sampler{run: r, survey: mapping.Survey{Elements: r.options.Mapping.Elements}, plain: plainMapper()}
 }
+
+// plainMapper maps no field.
+func plainMapper() *mapping.Mapper { return new(mapping.Survey).Infer().Mapper() }
 
 func (s *sampler) mapper() *mapping.Mapper { return s.plain }
 
@@ -49,7 +52,7 @@ func (s *sampler) flush() error {
 	if err := s.passOn(); err != nil {
 		return err
 	}
-	return s.run.pipeline.flush()
+	return s.run.intake.next.flush()
 }
 
 // passOn infers the mapping, puts the pipeline in the sampler's place, and gives it the pages so far.
@@ -65,7 +68,7 @@ func (s *sampler) passOn() error {
 	s.survey = mapping.Survey{}
 	for _, page := range held {
 		scanned, _ := r.pipeline.mapper().Scan(page.Body)
-		if err := r.pipeline.take(page, scanned); err != nil {
+		if err := r.intake.next.take(page, scanned); err != nil {
 			return err
 		}
 	}

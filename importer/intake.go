@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/flyo-import/flyo-import/internal/check"
@@ -10,13 +11,15 @@ import (
 
 // An Intake is the pipeline as a source sees it, for one read.
 type Intake struct {
-	run  *run
-	next pageStage
+	run      *run
+	next     pageStage
+	reshaper *reshaper // if set, pages go there, and it passes them to next
 	// first is the run's first read, if this is its second. That one repeats no
 	// finding, unless it is one that cuts it short.
 	first *Intake
 
 	pages, rows int
+	filtered    int // the rows for which the transform gave none
 	largest     int // body, in bytes
 	tally       *paging.Tally
 
@@ -28,8 +31,22 @@ type Intake struct {
 func newIntake(r *run) *Intake {
 	in := &Intake{run: r}
 	in.tally = paging.NewTally(r.about.Paging, r.about.Bridged, in.isOff)
+	if r.options.reshapes() {
+		in.reshaper = newReshaper(in)
+	}
 	return in
 }
+
+// front returns the stage that gets the source's pages.
+func (in *Intake) front() pageStage {
+	if in.reshaper != nil {
+		return in.reshaper
+	}
+	return in.next
+}
+
+// errReadEnded is how a stage ends a read, once it has reported why.
+var errReadEnded = errors.New("the read was ended")
 
 // read reads the source to where it stops.
 func (in *Intake) read() error {
@@ -38,7 +55,7 @@ func (in *Intake) read() error {
 		return err
 	}
 	in.stop = stop
-	if err := in.next.flush(); err != nil {
+	if err := in.front().flush(); err != nil {
 		return err
 	}
 	in.judgeEnd()

@@ -16,10 +16,12 @@ import (
 // Options steer one run. Start from [DefaultOptions]: a zero here means zero.
 type Options struct {
 	validate.Settings
-	Feed    string            // the name in the report
-	Mapping mapping.Mapping   // without fields, Lint infers them
-	FailOn  validate.Severity // the least that makes a report not OK; Off for nothing
-	Files   FileCheck
+	Feed      string            // the name in the report
+	Mapping   mapping.Mapping   // without fields, Lint infers them
+	Lookups   []Lookup          // made in this order, before Transform
+	Transform Transform         // may be nil
+	FailOn    validate.Severity // the least that makes a report not OK; Off for nothing
+	Files     FileCheck
 
 	Twice        bool    // Lint reads the source again, to see that ids and values stay
 	AllOrNothing bool    // store nothing if there is any error
@@ -83,6 +85,8 @@ type Progress struct {
 
 func (o Options) mapped() bool { return len(o.Mapping.Fields) > 0 }
 
+func (o Options) reshapes() bool { return o.Transform != nil || len(o.Lookups) > 0 }
+
 func (o Options) session() *httpx.Session {
 	if o.Session != nil {
 		return o.Session
@@ -97,6 +101,9 @@ func (o Options) credentials(about Description) []httpx.Credential {
 	var all []httpx.Credential
 	for _, credential := range o.Credentials {
 		all = append(all, httpx.Credential(credential))
+	}
+	for _, lookup := range o.Lookups {
+		all = append(all, httpx.Credential{URL: lookup.URL, Field: lookup.Scope()}) // its host may be a private one
 	}
 	return append(all, httpx.Credential{URL: about.Location, Header: about.Header})
 }

@@ -41,6 +41,7 @@ type row struct {
 	action   Action // empty for lint
 	digest   Digest
 	preview  int                // its number in the preview, from 1
+	breaches []breach           // in its lists
 	findings []validate.Finding // only if the source asks for outcomes
 }
 
@@ -49,7 +50,7 @@ func newPipeline(r *run, mapper *mapping.Mapper) *pipeline {
 	p := &pipeline{
 		ctx:      r.ctx,
 		mapping:  mapStage{mapper: mapper, coverage: r.coverage, flags: flags},
-		identify: identifyStage{column: mapper.ID, coverage: r.coverage, flags: flags},
+		identify: identifyStage{column: mapper.ID, coverage: r.coverage, flags: flags, failed: map[string]bool{}},
 		compare:  noStore{},
 		count:    countStage{report: &r.report, mapper: mapper, redactor: r.redactor, tell: r.about.Settled},
 		twice:    r.twice,
@@ -83,7 +84,7 @@ func (p *pipeline) take(page Page, scanned mapping.Page) error {
 // takeRow takes a row that is mapped.
 func (p *pipeline) takeRow(row *row, record *mapping.Record) error {
 	p.identify.check(row, record)
-	if row.note.Delete {
+	if row.note.Delete || row.note.failure != nil {
 		return p.files.passInTurn(row)
 	}
 	p.count.preview(row, record)
@@ -114,6 +115,8 @@ func (p *pipeline) flush() error { return p.files.release(true) }
 
 // checkFeed makes the checks that need all rows.
 func (p *pipeline) checkFeed(rows int) {
-	p.mapping.checkFeed(rows)
+	if sound := rows - p.identify.unknown; sound > 0 {
+		p.mapping.checkFeed(sound)
+	}
 	p.identify.checkFeed(rows)
 }

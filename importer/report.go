@@ -45,30 +45,42 @@ type SourceSummary struct {
 
 // A MappingSummary is the mapping that was used.
 type MappingSummary struct {
-	Inferred  bool           `json:"inferred"`
-	IDGuessed bool           `json:"id_guessed,omitempty"` // no field was named like an id
-	Timezone  string         `json:"timezone,omitempty"`
-	Fields    []FieldSummary `json:"fields"`
+	Inferred  bool              `json:"inferred"`
+	IDGuessed bool              `json:"id_guessed,omitempty"` // no field was named like an id
+	Timezone  string            `json:"timezone,omitempty"`
+	Fields    []FieldSummary    `json:"fields"`
+	Lookups   map[string]string `json:"lookups,omitempty"` // their URLs by name
+	Transform string            `json:"transform,omitempty"`
 }
 
 // A FieldSummary is one field of a mapping. The type of source_id is "id".
 type FieldSummary struct {
-	Name     string          `json:"name"`
-	From     []string        `json:"from"`
-	Type     string          `json:"type"`
-	Join     *string         `json:"join,omitempty"`
-	Hash     bool            `json:"hash,omitempty"`
-	Required bool            `json:"required,omitempty"`
-	DayFirst *bool           `json:"day_first,omitempty"`
-	URL      string          `json:"url,omitempty"`
-	Default  json.RawMessage `json:"default,omitempty"`
+	Name     string            `json:"name"`
+	From     []string          `json:"from"`
+	Type     string            `json:"type"`
+	First    bool              `json:"first,omitempty"`
+	List     bool              `json:"list,omitempty"`
+	Split    string            `json:"split,omitempty"`
+	Join     *string           `json:"join,omitempty"`
+	Blank    []json.RawMessage `json:"blank,omitempty"`
+	Hash     bool              `json:"hash,omitempty"`
+	Required bool              `json:"required,omitempty"`
+	DayFirst *bool             `json:"day_first,omitempty"`
+	Timezone string            `json:"timezone,omitempty"`
+	HTML     string            `json:"html,omitempty"`
+	Decimal  string            `json:"decimal,omitempty"`
+	Base     string            `json:"base,omitempty"`
+	URL      string            `json:"url,omitempty"`
+	Default  json.RawMessage   `json:"default,omitempty"`
 }
 
-// RowCounts split the rows that were read.
+// RowCounts split the rows that were read. Under a transform, Read and Filtered
+// count the source's rows, and Valid and Invalid those that came out.
 type RowCounts struct {
-	Read    int `json:"read"`
-	Valid   int `json:"valid"`
-	Invalid int `json:"invalid"`
+	Read     int `json:"read"`
+	Valid    int `json:"valid"`
+	Invalid  int `json:"invalid"`
+	Filtered int `json:"filtered"` // those for which the transform gave no row
 }
 
 // DiffCounts split the valid rows, and count the stored ones that the source no longer has.

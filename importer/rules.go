@@ -22,6 +22,8 @@ var (
 	notArray           = check.Rule("not-array")
 	providerError      = check.Rule("provider-error")
 	pagesUnfollowed    = check.Rule("pages-unfollowed")
+	transformFailed    = check.Rule("transform-failed")
+	lookupFailed       = check.Rule("lookup-failed")
 	endUnproven        = check.Rule("end-unproven")
 	credentialsDropped = check.Rule("credentials-dropped")
 	bridged            = check.Rule("bridged")

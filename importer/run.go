@@ -3,6 +3,7 @@ package importer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"runtime"
 	"slices"
 
@@ -26,8 +27,13 @@ type run struct {
 	redactor *httpx.Redactor
 
 	intake   *Intake
-	pipeline *pipeline  // nil until a mapping is inferred
-	twice    *stability // nil unless asked for
+	pipeline *pipeline        // nil until a mapping is inferred
+	twice    *stability       // nil unless asked for
+	stage    func() pageStage // returns what stands before the pipeline once there is one, or the pipeline itself
+
+	enrich      *enrichStage // nil without lookups
+	transformer Transformer  // may be nil
+	pace        pace
 
 	findings *check.Collector
 	breaks   []validate.Clause // those that the source is seen to break, though we can read it
@@ -53,6 +59,10 @@ func newRun(ctx context.Context, command string, source Source, options Options)
 	}
 
 	about := source.Describe()
+	if options.reshapes() && about.Settled != nil {
+		return nil, errors.New("a source that asks for the outcome of each row takes no transform and no lookups")
+	}
+	about.Bridged = about.Bridged || options.reshapes()
 	r := &run{
 		source: source, about: about, coverage: coverageOf(about), options: options, findings: findings,
 		client: session.Client(options.credentials(about)...), redactor: session.Redactor(),
@@ -70,24 +80,47 @@ func newRun(ctx context.Context, command string, source Source, options Options)
 	if options.Twice && command == "lint" {
 		r.twice = &stability{run: r}
 	}
+	r.prepareReshaping()
 	r.intake = newIntake(r)
+	r.stage = func() pageStage { return r.pipeline }
 	if mapper != nil {
 		r.usePipeline(mapper)
 	}
 	return r, nil
 }
 
+func (r *run) prepareReshaping() {
+	r.pace = usualPace
+	if lookups := r.options.Lookups; len(lookups) > 0 {
+		r.enrich = &enrichStage{lookups: lookups, client: r.client, redactor: r.redactor, replies: map[[2]string]*reply{}}
+		r.mapping.Lookups = map[string]string{}
+		for _, lookup := range lookups {
+			r.mapping.Lookups[lookup.Name] = r.redactor.URL(lookup.URL)
+		}
+	}
+	if transform := r.options.Transform; transform != nil {
+		r.transformer = transform.Start()
+		r.mapping.Transform = r.redactor.Text(transform.String())
+	}
+}
+
 // usePipeline sends the pages from now on through the stages, under this mapping.
 func (r *run) usePipeline(mapper *mapping.Mapper) {
 	r.mapping.Fields = summarize(mapper, r.redactor)
 	r.pipeline = newPipeline(r, mapper)
-	r.intake.next = r.pipeline
+	r.intake.next = r.stage()
 }
 
 func (r *run) close() {
 	r.cancel()
 	if r.pipeline != nil {
 		r.pipeline.files.running.Wait()
+	}
+	if r.enrich != nil {
+		r.enrich.running.Wait()
+	}
+	if r.transformer != nil {
+		r.transformer.Close()
 	}
 	r.client.Close()
 	if r.twice != nil {
@@ -104,10 +137,10 @@ func (r *run) read() error {
 		return err
 	}
 	if r.about.Bridged {
-		r.findings.Add(new(bridgedBecause(r.breaks)), &check.Place{})
+		r.findings.Add(new(bridgedBecause(r.breaks, r.options.reshapes())), &check.Place{})
 	}
-	if r.intake.rows > 0 {
-		r.pipeline.checkFeed(r.intake.rows)
+	if mapped := r.report.Rows.Valid + r.report.Rows.Invalid; mapped > 0 {
+		r.pipeline.checkFeed(mapped)
 		r.freeLargePage()
 	}
 	return r.ctx.Err()
@@ -138,6 +171,7 @@ func (r *run) finish() *Report {
 	report := r.report
 	r.intake.describe(&report.Source)
 	report.Rows.Read = r.intake.rows
+	report.Rows.Filtered = r.intake.filtered
 	report.Mapping = r.mapping
 	report.Findings = r.findings.Findings()
 	report.Contract = r.contract()

@@ -107,7 +107,7 @@ func (s *snapshot) missing() [][]byte {
 	}
 	var ids [][]byte
 	for number, id := range s.ids.Unread() {
-		if !s.deltaOnly[number] {
+		if !s.deltaOnly[number] && !s.run.pipeline.identify.failed[string(id)] {
 			ids = append(ids, id)
 		}
 	}
@@ -121,6 +121,10 @@ var (
 		EN: "{1:row|rows} had no usable id, and may be among the missing",
 		DE: "{1:Zeile|Zeilen} ohne brauchbare ID; sie könnten zu den fehlenden gehören",
 	}
+	rowsAreUnknown = validate.Text{
+		EN: "it is not known what {1:row|rows} would have become",
+		DE: "bei {1:Zeile|Zeilen} ist unbekannt, was daraus geworden wäre",
+	}
 	tooManyAreMissing = validate.Text{
 		EN: "{1:} of {2:stored row|stored rows} missing, over the limit of {3}%",
 		DE: "{1:} von {2:gespeicherten Zeile|gespeicherten Zeilen} fehlen, mehr als die Grenze von {3}%",
@@ -130,10 +134,13 @@ var (
 
 func (s *snapshot) pruneRefusal(missing int) *validate.Problem {
 	unnamed := s.run.pipeline.identify.unnamed
+	unknown := s.run.pipeline.identify.unknown
 	limit := s.run.options.PruneLimit
 	switch {
 	case !s.run.intake.complete():
 		return new(pruneRefused.Because(readWasIncomplete).ForOperator(fixOthersFirst))
+	case unknown > 0:
+		return new(pruneRefused.Because(rowsAreUnknown, strconv.Itoa(unknown)).ForOperator(fixOthersFirst))
 	case missing > 0 && unnamed > 0:
 		return new(pruneRefused.Because(rowsHadNoID, strconv.Itoa(unnamed)).ForOperator(fixOthersFirst))
 	case 100*float64(missing) > limit*float64(s.delivered):

@@ -37,6 +37,8 @@ type Outcome struct {
 	SourceID  string
 	Action    Action // empty for an invalid row, and for Lint
 	Findings  []validate.Finding
+
+	invalid bool
 }
 
 // A Stop is why a read ended.
@@ -72,6 +74,9 @@ type Note struct {
 	Line   int    // in its file
 	ID     string // if set, it stands for the mapping's source_id
 	Delete bool   // in a delta: the record is to go, and the JSON does not count
+
+	row     int               // for a row that was reshaped, the number of the source's row in its page
+	failure *validate.Problem // why it could not be reshaped
 }
 
 func (p *Page) note(row int) Note {
@@ -79,6 +84,14 @@ func (p *Page) note(row int) Note {
 		return Note{}
 	}
 	return p.Notes[row-1]
+}
+
+// rowNumber returns the place in the source's page of the row with that number in Body.
+func (p *Page) rowNumber(number int) int {
+	if p.Notes != nil && p.Notes[number-1].row > 0 {
+		return p.Notes[number-1].row
+	}
+	return p.Offset + number
 }
 
 func (n Note) id(mapped []byte) []byte {

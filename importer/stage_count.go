@@ -42,6 +42,6 @@ func (s *countStage) add(row *row) {
 		s.report.Preview[row.preview-1].Valid = !row.invalid
 	}
 	if s.tell != nil {
-		s.tell(Outcome{row.at.Page, row.at.Row, string(row.at.ID), row.action, row.findings})
+		s.tell(Outcome{row.at.Page, row.at.Row, string(row.at.ID), row.action, row.findings, row.invalid})
 	}
 }

@@ -21,7 +21,7 @@ func (in *Intake) Take(page Page) (rows int, ok bool, err error) {
 		in.Warn(bom, page)
 	}
 	in.run.findings.Checked(validate.ClauseArray)
-	scanned, isArray := in.next.mapper().Scan(page.Body)
+	scanned, isArray := in.front().mapper().Scan(page.Body)
 	if !isArray {
 		in.refuseBody(page)
 		return 0, false, nil
@@ -37,8 +37,11 @@ func (in *Intake) Take(page Page) (rows int, ok bool, err error) {
 	in.rows += scanned.Rows
 	in.largest = max(in.largest, len(page.Body))
 	page.URL = in.run.redactor.URL(page.URL)
-	err = in.next.take(page, scanned)
+	err = in.front().take(page, scanned)
 	in.showProgress()
+	if errors.Is(err, errReadEnded) {
+		return 0, false, nil
+	}
 	return scanned.Rows, true, err
 }
 

@@ -13,8 +13,10 @@ type identifyStage struct {
 	flags    *flagger
 
 	ids     check.IDs
-	unnamed int // rows without a usable id
-	repeats int // rows with the id of an earlier one
+	unnamed int             // rows without a usable id
+	unknown int             // rows that could not be reshaped
+	failed  map[string]bool // their ids, where the mapping finds one; these are not missing
+	repeats int             // rows with the id of an earlier one
 	// shifted is set once an id has come on two pages. The pages may have moved
 	// during the read, and then another row was skipped.
 	shifted  bool
@@ -22,6 +24,11 @@ type identifyStage struct {
 }
 
 func (s *identifyStage) check(row *row, record *mapping.Record) {
+	if row.note.failure != nil {
+		s.unknown++
+		s.failed[string(row.at.ID)] = true
+		return
+	}
 	if len(row.at.ID) == 0 {
 		s.unnamed++
 		row.invalid = true

@@ -3,6 +3,7 @@ package importer
 import (
 	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/mapping"
+	"github.com/flyo-import/flyo-import/validate"
 )
 
 // mapStage makes a row of a record, and reports what the mapper found in its values.
@@ -15,21 +16,32 @@ type mapStage struct {
 // fill reuses r for the record with that number in its page.
 func (s *mapStage) fill(r *row, page *Page, number int, record *mapping.Record) {
 	note := page.note(number)
-	*r = row{note: note, at: check.Place{Page: page.Number, URL: page.URL, Row: page.Offset + number, Line: note.Line, ID: note.id(record.ID)}}
+	*r = row{note: note, at: check.Place{Page: page.Number, URL: page.URL, Line: note.Line, ID: note.id(record.ID)}}
+	r.at.Row = page.rowNumber(number)
 	if !note.Delete {
 		r.data = record.Data
 	}
+	if note.failure != nil {
+		s.failWhole(r, note.failure)
+		return // the record is of the row as it was sent, and not of what the mapping is for
+	}
 	if r.at.Row == page.cutRow {
-		at := r.at
-		at.Rows = 1
-		at.Incomplete = true
-		s.flags.row(r, new(endUnproven.Because(rowMayBeCut)), &at)
+		s.failWhole(r, new(endUnproven.Because(rowMayBeCut)))
 	}
 	for i := range record.Problems {
 		if p := &record.Problems[i]; s.applies(p, note) {
-			s.flags.field(r, &p.Problem, p.Column, record.Sent(p.Column))
+			s.flags.field(r, &p.Problem, p.Column, record.Culprit(p))
 		}
 	}
+}
+
+// failWhole reports a problem that is not one field's.
+func (s *mapStage) failWhole(r *row, p *validate.Problem) {
+	at := r.at
+	at.Rows = 1
+	at.Incomplete = p.Rule == endUnproven
+	s.flags.row(r, p, &at)
+	r.invalid = true
 }
 
 func (s *mapStage) applies(p *mapping.Problem, note Note) bool {

@@ -19,15 +19,35 @@ func summarize(mapper *mapping.Mapper, redactor *httpx.Redactor) []FieldSummary 
 			Hash: column.Hash, Required: column.Required, DayFirst: column.DayFirst,
 			Default: jsonx.Rewrite(column.Default, redactor.Text), URL: redactor.URL(column.URL),
 		}
-		if len(column.From) > 1 {
-			field.Join = column.Join
-		}
+		field.addRepairs(column, redactor)
 		if i == mapper.ID {
 			field.Type = "id"
 		}
 		fields = append(fields, field)
 	}
 	return fields
+}
+
+func (f *FieldSummary) addRepairs(column mapping.Column, redactor *httpx.Redactor) {
+	f.First = column.First
+	f.List = column.List
+	f.Split = column.Split
+	f.Base = redactor.URL(column.Base)
+	for _, blank := range column.Blank {
+		f.Blank = append(f.Blank, jsonx.Rewrite(blank, redactor.Text))
+	}
+	if column.Joins() {
+		f.Join = column.Join
+	}
+	if column.Zone != nil {
+		f.Timezone = column.Zone.String()
+	}
+	if column.Readable {
+		f.HTML = "text"
+	}
+	if column.Decimal != 0 {
+		f.Decimal = string(column.Decimal)
+	}
 }
 
 // fingerprint is equal for mappings that differ only in the order of their fields.

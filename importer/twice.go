@@ -57,8 +57,8 @@ func (s *stability) mapper() *mapping.Mapper { return s.run.pipeline.mapper() }
 func (s *stability) take(page Page, scanned mapping.Page) error {
 	s.urls[page.Number] = page.URL
 	for number, record := range s.mapper().Records(scanned) {
-		if _, first := s.second.Add(record.ID); first && len(record.ID) > 0 {
-			if err := s.keep(2, page.Number, page.Offset+number, record); err != nil {
+		if _, first := s.second.Add(record.ID); first && len(record.ID) > 0 && page.note(number).failure == nil {
+			if err := s.keep(2, page.Number, page.rowNumber(number), record); err != nil {
 				return err
 			}
 		}
@@ -75,7 +75,7 @@ func (s *stability) flush() error {
 
 // readAgain makes the second read, if one is asked for and the rows have ids to compare.
 func (r *run) readAgain() error {
-	if r.twice == nil || r.intake.rows == 0 || r.pipeline.mapper().ID < 0 {
+	if r.twice == nil || r.pipeline == nil || r.intake.rows == 0 || r.pipeline.mapper().ID < 0 {
 		return nil
 	}
 	r.twice.urls = map[int]string{}

@@ -88,7 +88,7 @@ func (w *walk) visit(ctx context.Context, number int, step paging.Step) (*arriva
 		return nil, StopInvalidPage, err
 	case rows == 0:
 		w.empties = append(w.empties, page)
-	case !w.followsLinks() && number > 1 && w.repeatedIDs()-repeatsBefore == rows:
+	case !w.followsLinks() && number > 1 && w.in.reshaper == nil && w.repeatedIDs()-repeatsBefore == rows:
 		w.failRepeat(hasNoNewRow, page)
 		return nil, StopCycle, nil
 	default:

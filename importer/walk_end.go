@@ -171,7 +171,7 @@ type pageContent struct {
 func (w *walk) contentOf(body []byte, decoded *Decoded) pageContent {
 	var content pageContent
 	allHaveIDs := true
-	mapper := w.in.next.mapper()
+	mapper := w.in.front().mapper()
 	add := func(array []byte, _ []Note) error {
 		scanned, ok := mapper.Scan(array)
 		if !ok {

@@ -17,6 +17,7 @@ type Inference struct {
 	Candidates  []Candidate                // for the id, the best first
 	Combination *Candidate                 // fields that are unique together, if the best one alone is not
 	Samples     map[string]json.RawMessage // a value of each field that has any, by name
+	Lowerings   []Lowering
 }
 
 // A Candidate is one or more fields that might identify a row.
@@ -30,16 +31,18 @@ type Candidate struct {
 
 // Infer guesses the id and the types.
 func (s *Survey) Infer() *Inference {
-	in := &Inference{Rows: s.rows, Samples: map[string]json.RawMessage{}}
+	s.observeAll()
+	in := &Inference{Mapping: Mapping{Elements: s.Elements}, Rows: s.rows, Samples: map[string]json.RawMessage{}}
 	fields := s.fields()
-	in.Candidates = s.candidates(fields)
+	singles := slices.DeleteFunc(slices.Clone(fields), func(o *observed) bool { return o.inList })
+	in.Candidates = s.candidates(singles)
 	var id string
 	if len(in.Candidates) > 0 && (in.Candidates[0].Named || in.Candidates[0].Unique == s.rows) {
 		id, in.Guessed = in.Candidates[0].From[0], !in.Candidates[0].Named
 		in.add(Field{Name: SourceID, From: []string{id}}, s.byPath[id])
 	}
 	if !slices.ContainsFunc(in.Candidates, func(c Candidate) bool { return c.Unique == s.rows }) {
-		in.Combination = s.combination(fields)
+		in.Combination = s.combination(singles)
 	}
 	for _, o := range fields {
 		// A guessed id is content too, such as a title.
@@ -52,6 +55,7 @@ func (s *Survey) Infer() *Inference {
 
 func (in *Inference) add(f Field, o *observed) {
 	in.Mapping.Fields = append(in.Mapping.Fields, f)
+	in.findLowerings(f, o)
 	if i := slices.IndexFunc(o.values, func(v []byte) bool { return v != nil }); i >= 0 {
 		in.Samples[f.Name] = o.values[i]
 	}
@@ -68,6 +72,9 @@ func (in *Inference) freeName(o *observed, all []*observed) string {
 			slices.ContainsFunc(all, func(other *observed) bool { return other != o && len(other.keys) == 1 && other.keys[0] == name })
 	}
 	base := strings.Join(keys, "_")
+	if in.Mapping.Elements {
+		base = strings.NewReplacer("@", "", "#", "", ":", "_").Replace(base)
+	}
 	name := base
 	for n := 2; taken(name); n++ {
 		name = base + "_" + strconv.Itoa(n)

@@ -118,7 +118,7 @@ func TestInferredMappingIsUsable(t *testing.T) {
 	in := infer(page)
 	assert.Equal(t, []string{
 		"source_id=id:", "title=title.rendered:text", `a.b=a\.b:text`, "venue_name_2=venue.name:text", "venue_geo_box=venue.geo.box:raw",
-		"venue_name=venue_name:text", "images=images:raw", "images_0_url=images.0.url:image",
+		"venue_name=venue_name:text", "images=images:raw", "images_url=images.*.url:image",
 	}, describe(in))
 	m := mapperOf(t, in.Mapping.Fields...)
 	assert.Empty(t, mapPage(t, m, page)[0].problems)

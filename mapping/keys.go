@@ -53,6 +53,8 @@ func (w *keyWatch) sample(body []byte) {
 	}
 }
 
+var firstRowLacks = validate.Text{EN: `the first row has no "{1}"`, DE: `die erste Zeile hat kein "{1}"`}
+
 func (m *Mapper) watchKeys(row []span) {
 	if !m.keys.started {
 		m.keys.started, m.keys.first = true, slices.Clone(row)
@@ -69,8 +71,7 @@ func (m *Mapper) watchKeys(row []span) {
 			m.keys.settled = m.keys.settled && from.seen && m.keys.first[from.top.slot].end != 0
 			if !late && m.keys.first[from.top.slot].end == 0 && row[from.top.slot].end != 0 {
 				late = true
-				m.record.Problems = append(m.record.Problems, Problem{columnLate.Because(
-					validate.Text{EN: `the first row has no "{1}"`, DE: `die erste Zeile hat kein "{1}"`}, from.top.key), i})
+				m.record.Problems = append(m.record.Problems, Problem{Problem: columnLate.Because(firstRowLacks, from.top.key), Column: i})
 			}
 		}
 	}
@@ -80,19 +81,31 @@ func (m *Mapper) watchKeys(row []span) {
 func (m *Mapper) Absent() []Problem {
 	var problems []Problem
 	for i, column := range m.Columns {
-		k := slices.IndexFunc(column.sources, func(from source) bool { return !from.seen })
-		if k < 0 {
+		k := slices.IndexFunc(column.sources, source.isAbsent)
+		hasAnother := column.First && slices.ContainsFunc(column.sources, func(from source) bool { return !from.isAbsent() })
+		if k < 0 || hasAnother {
 			continue
 		}
 		path := column.From[k]
 		p := fieldAbsent.Because(validate.Text{EN: `no row has "{1}"`, DE: `keine Zeile hat "{1}"`}, path)
 		// The path's own ancestors are near it, and no help.
 		candidates := slices.DeleteFunc(slices.Clone(m.keys.paths), func(c string) bool { return strings.HasPrefix(path+".", c+".") })
+		if column.hasEvery() {
+			candidates = withEvery(candidates)
+		}
 		if nearest := suggest.Nearest(path, candidates); nearest != "" {
 			p.Detail = validate.Text{EN: `no row has "{1}"; did you mean "{2}"?`, DE: `keine Zeile hat "{1}"; ist "{2}" gemeint?`}.With(path, nearest)
 			p = p.ForOperator(validate.Text{EN: `map "{1}"`, DE: `"{1}" mappen`}, nearest)
 		}
-		problems = append(problems, Problem{p, i})
+		problems = append(problems, Problem{Problem: p, Column: i})
 	}
 	return problems
+}
+
+// withEvery turns tags.0.name into tags.*.name.
+func withEvery(paths []string) []string {
+	for i, path := range paths {
+		paths[i] = strings.TrimSuffix(strings.ReplaceAll(path+".", ".0.", ".*."), ".")
+	}
+	return paths
 }

@@ -21,40 +21,33 @@ type Record struct {
 	Data     []byte
 	Problems []Problem
 
-	sent   [][]byte // by column
-	stored []span   // by column, in Data
+	sent     [][]byte // by column
+	stored   []span   // by column, in Data
+	elements [][]byte // the values of lists that have a problem
 }
 
 // A Problem is one that a field of a record has.
 type Problem struct {
 	validate.Problem
 	Column int // index into [Mapper.Columns]
+
+	element int // which of the record's elements is at fault, from 1; 0 for the column as a whole
 }
 
 // Sent returns a column's JSON as the provider sent it, or nothing if it was absent.
 func (r *Record) Sent(column int) []byte { return r.sent[column] }
 
+// Culprit returns the JSON that a problem is about. In a list, that is one of its values.
+func (r *Record) Culprit(p *Problem) []byte {
+	if p.element > 0 {
+		return r.elements[p.element-1]
+	}
+	return r.sent[p.Column]
+}
+
 // Stored returns a column's JSON in Data, and nothing for source_id.
 func (r *Record) Stored(column int) []byte {
 	return r.Data[r.stored[column].start:r.stored[column].end]
-}
-
-// A Column is a field with its defaults filled in.
-type Column struct {
-	Field
-	Path string // the paths as one phrase, for findings
-
-	normalizer normalize.Normalizer
-	label      string // "name":
-	fallback   []byte
-	sources    []source
-	joined     []byte
-}
-
-// A source is one path of a column.
-type source struct {
-	top, leaf *node
-	seen      bool
 }
 
 // A Mapper turns pages into records. It follows one read of one feed, in one goroutine.
@@ -62,11 +55,12 @@ type Mapper struct {
 	Columns []Column // in the mapping's order
 	ID      int      // the column of source_id; -1 if inference found none
 
-	byName  []int // the other columns
-	scanner scanner
-	record  Record
-	scratch []byte
-	keys    keyWatch
+	elements bool  // the rows were XML
+	byName   []int // the other columns
+	scanner  scanner
+	record   Record
+	scratch  []byte
+	keys     keyWatch
 }
 
 // New checks a mapping and prepares it.
@@ -78,21 +72,10 @@ func New(m Mapping) (*Mapper, error) {
 }
 
 func compile(m Mapping) *Mapper {
-	mapper := &Mapper{ID: -1, record: Record{sent: make([][]byte, len(m.Fields)), stored: make([]span, len(m.Fields))}}
+	mapper := &Mapper{ID: -1, elements: m.Elements}
+	mapper.record = Record{sent: make([][]byte, len(m.Fields)), stored: make([]span, len(m.Fields))}
 	for i, f := range m.Fields {
-		f.From, f.Type = f.paths(), f.kind()
-		if f.Join == nil {
-			f.Join = new(" ")
-		}
-		column := Column{Field: f, Path: strings.Join(f.From, " + "), normalizer: f.normalizer(m.Zone), label: string(jsonx.Quote(f.Name)) + ":"}
-		column.normalizer.Spreadsheet = m.Spreadsheet
-		column.fallback, _ = f.storedDefault(m.Zone)
-		for _, path := range f.From {
-			keys, _ := splitPath(path)
-			top, leaf := mapper.scanner.add(keys)
-			column.sources = append(column.sources, source{top: top, leaf: leaf})
-		}
-		mapper.Columns = append(mapper.Columns, column)
+		mapper.Columns = append(mapper.Columns, newColumn(f, m, &mapper.scanner.tree))
 		if f.Name == SourceID {
 			mapper.ID = i
 		} else {
@@ -140,6 +123,7 @@ func (m *Mapper) IDs(page Page) iter.Seq2[int, []byte] {
 func (m *Mapper) fill(body []byte, row []span) {
 	r := &m.record
 	r.Problems = r.Problems[:0]
+	r.elements = nil
 	m.watchKeys(row)
 	if m.ID >= 0 {
 		m.fillID(body, row)
@@ -149,34 +133,61 @@ func (m *Mapper) fill(body []byte, row []span) {
 		if n > 0 {
 			r.Data = append(r.Data, ',')
 		}
-		r.sent[i], _ = m.gather(&m.Columns[i], body, row)
-		m.appendValue(i)
+		m.appendField(i, body, row)
 	}
 	r.Data = append(r.Data, '}')
 }
 
-func (m *Mapper) appendValue(i int) {
+func (m *Mapper) appendField(i int, body []byte, row []span) {
 	r, column := &m.record, &m.Columns[i]
 	r.Data = append(r.Data, column.label...)
 	start := len(r.Data)
-	var problems []validate.Problem
-	r.Data, problems = column.normalizer.Append(r.Data, m.buildURL(column, r.sent[i]))
-	for k := range problems {
-		r.Problems = append(r.Problems, Problem{problems[k], i})
+	if column.needsRepair {
+		m.appendRepaired(i, body, row)
+	} else {
+		r.sent[i], _ = m.gather(column, body, row)
+		m.appendNormalized(i, r.sent[i])
 	}
-	if len(r.Data) == start {
+	switch {
+	case len(r.Data) == start:
 		r.Data = append(r.Data, jsonx.Null...)
-	} else if r.Data[start] == 'n' {
-		r.Data = append(r.Data[:start], column.fallback...)
+	case r.Data[start] == 'n':
+		r.Data = append(r.Data[:start], column.defaultValue()...)
 		if column.Required && r.Data[start] == 'n' {
-			why := whyEmpty(r.sent[i])
-			if len(column.sources) > 1 && r.sent[i] == nil {
-				why = validate.Text{EN: "all of its parts are blank", DE: "alle Teile sind leer"}
-			}
-			r.Problems = append(r.Problems, Problem{requiredEmpty.Because(why), i})
+			r.Problems = append(r.Problems, Problem{Problem: requiredEmpty.Because(column.whyEmpty(r.sent[i])), Column: i})
 		}
 	}
 	r.stored[i] = span{uint32(start), uint32(len(r.Data))}
+}
+
+// appendNormalized appends the stored form of one value, or nothing if it has none.
+func (m *Mapper) appendNormalized(i int, value []byte) {
+	r, column := &m.record, &m.Columns[i]
+	var problems []validate.Problem
+	r.Data, problems = column.normalizer.Append(r.Data, m.buildURL(column, value))
+	for k := range problems {
+		p := Problem{Problem: problems[k], Column: i}
+		if column.List {
+			r.elements = append(r.elements, value)
+			p.element = len(r.elements)
+		}
+		r.Problems = append(r.Problems, p)
+	}
+}
+
+var (
+	partsAreBlank = validate.Text{EN: "all of its parts are blank", DE: "alle Teile sind leer"}
+	meansNoValue  = validate.Text{EN: "it is blank, or stands for no value", DE: "der Wert ist leer oder steht für keinen Wert"}
+)
+
+func (c *Column) whyEmpty(sent []byte) validate.Text {
+	switch {
+	case c.First, len(c.sources) > 1 && (sent == nil || c.needsRepair):
+		return partsAreBlank
+	case sent != nil && (c.List || c.joinsList || len(c.blanks) > 0):
+		return meansNoValue
+	}
+	return whyEmpty(sent)
 }
 
 // gather returns a column's JSON. The single values of several paths become one
@@ -213,8 +224,13 @@ func (m *Mapper) gather(column *Column, body []byte, row []span) (value []byte, 
 
 func (m *Mapper) fillID(body []byte, row []span) {
 	r, column := &m.record, &m.Columns[m.ID]
-	value, gap := m.gather(column, body, row)
-	r.sent[m.ID], r.ID = value, r.ID[:0]
+	gather := m.gather
+	if column.needsRepair {
+		gather = m.gatherRepaired
+	}
+	value, gap := gather(column, body, row)
+	r.sent[m.ID] = value
+	r.ID = r.ID[:0]
 	var p validate.Problem
 	switch {
 	case gap >= 0:
@@ -231,7 +247,7 @@ func (m *Mapper) fillID(body []byte, row []span) {
 		r.ID = append(r.ID, jsonx.Text(value, &m.scratch)...)
 		return
 	}
-	r.Problems = append(r.Problems, Problem{p, m.ID})
+	r.Problems = append(r.Problems, Problem{Problem: p, Column: m.ID})
 }
 
 func isContainer(value []byte) bool { return len(value) > 0 && (value[0] == '{' || value[0] == '[') }

@@ -8,6 +8,8 @@ var (
 	valueType        = check.Rule("value-type")
 	fieldAbsent      = check.Rule("field-absent")
 	columnLate       = check.Rule("column-late")
+	datetimeNoZone   = check.Rule("datetime-no-zone")
+	datetimeNotISO   = check.Rule("datetime-not-iso")
 	dateInvalid      = check.Rule("date-invalid")
 	timestampSuspect = check.Rule("timestamp-suspect")
 )

@@ -18,16 +18,26 @@ const (
 
 // A Survey gathers a sample of a feed's rows. The zero value is ready.
 type Survey struct {
+	Elements bool // see [Mapping]
+
+	sample      [][]byte
 	rows, bytes int
-	all         []*observed // in the order that the feed brought them
-	byPath      map[string]*observed
+
+	all     []*observed // in the order that the feed brought them
+	byPath  map[string]*observed
+	inLists int             // how many of all are below a *
+	repeats map[string]bool // the XML elements that some row has twice, by their path without any *
 }
 
 // observed is what the sample holds at one path.
 type observed struct {
-	keys   []string
+	parent *observed // nil at the top of the row
+	keys   []string  // without any *
 	path   string
-	values [][]byte // by row; nil where blank, and for an object that was looked into
+	inList bool
+	// values is by row, with nil where it is blank, and for an object that was looked into.
+	// In a list it has every value that is not blank.
+	values [][]byte
 	// How many of the values that are not blank have each shape.
 	objects, arrays, singles int
 }
@@ -38,78 +48,180 @@ func (s *Survey) Add(page []byte) (full bool) {
 		if s.full() {
 			break
 		}
-		s.observe(nil, "", bytes.Clone(row))
-		s.rows, s.bytes = s.rows+1, s.bytes+len(row)
+		s.sample = append(s.sample, bytes.Clone(row))
+		s.bytes += len(row)
 	}
 	return s.full()
 }
 
-func (s *Survey) full() bool { return s.rows >= sampleRows || s.bytes >= sampleBytes }
+func (s *Survey) full() bool { return len(s.sample) >= sampleRows || s.bytes >= sampleBytes }
 
-func (s *Survey) observe(keys []string, prefix string, container []byte) {
+// observeAll looks at the rows that have been added.
+func (s *Survey) observeAll() {
+	s.all, s.inLists = nil, 0
+	s.byPath = map[string]*observed{}
+	s.repeats = map[string]bool{}
+	if s.Elements {
+		for _, row := range s.sample {
+			s.findRepeats("", row, sampleDepth)
+		}
+	}
+	for s.rows = 0; s.rows < len(s.sample); s.rows++ {
+		s.observeMembers(nil, s.sample[s.rows])
+	}
+}
+
+func (s *Survey) findRepeats(prefix string, element []byte, depth int) {
+	for key, value := range jsonx.Members(element) {
+		path := prefix + key + "."
+		if element[0] == '[' {
+			s.findRepeats(prefix, value, depth)
+			continue
+		}
+		if value[0] == '[' {
+			s.repeats[path] = true
+		}
+		if depth > 1 {
+			s.findRepeats(path, value, depth-1)
+		}
+	}
+}
+
+func (s *Survey) observeMembers(parent *observed, object []byte) {
 	var order []string
 	last := map[string][]byte{} // of a repeated key
-	for key, value := range jsonx.Members(container) {
+	for key, value := range jsonx.Members(object) {
 		if last[key] == nil {
 			order = append(order, key)
 		}
-		if last[key] = value; container[0] == '[' {
-			break // of a list of files, the first stands for the field
-		}
+		last[key] = value
 	}
+	hasText := s.Elements && parent != nil && last[textKey] != nil
 	for _, key := range order {
-		value := last[key]
 		// Keys such as _links and @context describe the API, not the record.
-		if key == "" || (key[0] == '_' || key[0] == '@') && isContainer(value) {
+		isAboutAPI := key == "" || (key[0] == '_' || key[0] == '@') && isContainer(last[key]) && !s.Elements
+		isPartOfText := hasText && key[0] != '@'
+		if isAboutAPI || isPartOfText {
 			continue
 		}
-		o := s.at(keys, prefix, key)
-		switch {
-		case o == nil:
-		case value[0] == 'n' || normalize.Blank([]byte(jsonx.String(value))):
-		case value[0] == '{' && len(o.keys) < sampleDepth:
-			o.objects++
-			s.observe(o.keys, o.path+".", value)
-		case isContainer(value):
-			o.arrays++
-			o.set(s.rows, value)
-			if value[0] == '[' && len(o.keys) < sampleDepth && (namedLike(o.keys, imageNames) || namedLike(o.keys, fileNames)) {
-				s.observe(o.keys, o.path+".", value)
-			}
-		default:
-			o.singles++
-			o.set(s.rows, value)
+		if o := s.child(parent, key); o != nil && s.repeats[joinKeys(o.keys)] {
+			s.observeList(o, last[key])
+		} else if o != nil {
+			s.observe(o, last[key])
 		}
 	}
 }
 
-func (s *Survey) at(parent []string, prefix, key string) *observed {
-	path := prefix + jsonx.EscapeKey(key)
-	o := s.byPath[path]
-	if o == nil && (len(s.all) < samplePaths || len(parent) == 0 && len(s.all) < 2*samplePaths) {
-		if s.byPath == nil {
-			s.byPath = map[string]*observed{}
-		}
-		o = &observed{keys: append(slices.Clip(parent), key), path: path}
-		s.byPath[path], s.all = o, append(s.all, o)
+func joinKeys(keys []string) (path string) {
+	for _, key := range keys {
+		path += key + "."
 	}
-	return o
+	return path
+}
+
+func (s *Survey) observe(o *observed, value []byte) {
+	text := member(value, textKey)
+	switch {
+	case value[0] == 'n' || normalize.Blank([]byte(jsonx.String(value))):
+	case s.Elements && text != nil:
+		s.observe(o, text)
+		s.observeMembers(o, value)
+	case value[0] == '{' && len(o.keys) < sampleDepth:
+		o.objects++
+		s.observeMembers(o, value)
+	case isContainer(value):
+		o.arrays++
+		o.set(s.rows, value)
+		if isNested := o.inList && o.path[len(o.path)-1] == '*'; value[0] == '[' && !isNested {
+			s.observeList(o, value)
+		}
+	default:
+		o.singles++
+		o.set(s.rows, value)
+	}
+}
+
+// observeList takes an array, or in XML an element that stands alone.
+func (s *Survey) observeList(list *observed, value []byte) {
+	each := s.enter(&observed{parent: list, keys: list.keys, path: list.path + "." + every, inList: true})
+	switch {
+	case each == nil:
+	case value[0] != '[':
+		s.observe(each, value)
+	default:
+		for _, element := range jsonx.Members(value) {
+			s.observe(each, element)
+		}
+	}
+}
+
+func (s *Survey) child(parent *observed, key string) *observed {
+	if parent == nil {
+		return s.enter(&observed{keys: []string{key}, path: jsonx.EscapeKey(key)})
+	}
+	keys := append(slices.Clip(parent.keys), key)
+	return s.enter(&observed{parent: parent, keys: keys, path: parent.path + "." + jsonx.EscapeKey(key), inList: parent.inList})
+}
+
+// enter returns what is known at a new entry's path. That is nil if there is no room for another path.
+func (s *Survey) enter(entry *observed) *observed {
+	if known := s.byPath[entry.path]; known != nil {
+		return known
+	}
+	taken, room := len(s.all)-s.inLists, samplePaths
+	if entry.inList {
+		taken = s.inLists
+	} else if entry.parent == nil {
+		room *= 2
+	}
+	if taken >= room {
+		return nil
+	}
+	if entry.inList {
+		s.inLists++
+	}
+	s.byPath[entry.path] = entry
+	s.all = append(s.all, entry)
+	return entry
 }
 
 func (o *observed) set(row int, value []byte) {
+	if o.inList {
+		o.values = append(o.values, value)
+		return
+	}
 	o.values = append(o.values, make([][]byte, row+1-len(o.values))...)
 	o.values[row] = value
 }
 
-// fields returns the paths that become fields: an object stands back for its members.
+// fields returns the paths that become fields.
 func (s *Survey) fields() []*observed {
-	return slices.DeleteFunc(slices.Clone(s.all), func(o *observed) bool {
-		for i := range len(o.path) {
-			// Where most rows have a single value, the odd object is a finding and not more fields.
-			if above := s.byPath[o.path[:i]]; o.path[i] == '.' && above != nil && above.singles >= above.objects+above.arrays {
-				return true
-			}
+	return slices.DeleteFunc(slices.Clone(s.all), func(o *observed) bool { return !s.isField(o) })
+}
+
+func (s *Survey) isField(o *observed) bool {
+	each := s.byPath[o.path+"."+every]
+	switch {
+	case o.objects > o.singles+o.arrays: // its members are the fields
+		return false
+	case s.Elements:
+		return each == nil
+	case o.isBelowSingles():
+		return false
+	case o.inList: // an array is kept whole, and only its files are fields besides
+		return o.inferType().IsFile()
+	}
+	return each == nil || !s.isField(each)
+}
+
+// isBelowSingles is true where most rows have a single value further up. The odd object is then a finding, and not more fields.
+func (o *observed) isBelowSingles() bool {
+	for below := o; below.parent != nil; below = below.parent {
+		above := below.parent
+		isList := below.inList && len(below.keys) == len(above.keys)
+		if above.singles >= above.objects+above.arrays || isList && above.singles > 0 {
+			return true
 		}
-		return o.objects > o.singles+o.arrays
-	})
+	}
+	return false
 }

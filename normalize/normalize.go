@@ -19,6 +19,8 @@ type Normalizer struct {
 	Zone        *time.Location // nil reads times in UTC and leaves days as written
 	DayFirst    *bool          // decides 04/12/2026; nil calls it ambiguous
 	Spreadsheet bool           // the values are from a table, where 46124 is a day in 2026 and not a time in 1970
+	Readable    bool           // text is HTML, whose blocks become lines
+	Decimal     rune           // '.' or ',' decides 1,250; 0 calls it invalid
 
 	kind                        *fieldType // the entry of Type, which may be changed between two values
 	problems                    []validate.Problem

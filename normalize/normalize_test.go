@@ -142,8 +142,8 @@ func TestParseType(t *testing.T) {
 	}
 	_, err := ParseType("imgae")
 	assert.ErrorContains(t, err, `did you mean "image"?`)
-	_, err = ParseType("boolean")
-	assert.ErrorContains(t, err, "text, textarea, date, datetime, file, image, raw")
+	_, err = ParseType("geometry")
+	assert.ErrorContains(t, err, "text, textarea, date, datetime, file, image, number, boolean, raw")
 }
 
 var usualValues = []struct {

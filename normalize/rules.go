@@ -4,6 +4,8 @@ import "github.com/flyo-import/flyo-import/internal/check"
 
 var (
 	valueType        = check.Rule("value-type")
+	numberInvalid    = check.Rule("number-invalid")
+	booleanInvalid   = check.Rule("boolean-invalid")
 	textLost         = check.Rule("text-lost")
 	textGlued        = check.Rule("text-glued")
 	textEntities     = check.Rule("text-entities")

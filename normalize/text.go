@@ -25,8 +25,14 @@ func (n *Normalizer) appendText(dst, value []byte) []byte {
 	if found&escaped != 0 {
 		text = cleanControls(jsonx.Text(value, &n.unquoted))
 	}
-	if found&markup != 0 || found&escaped != 0 && classes.in(text)&markup != 0 {
-		text = cleanControls(n.strip(text)) // again, since &#13; is a CR
+	// Controls are cleaned again, since &#13; is a CR.
+	switch hasMarkup := found&markup != 0 || found&escaped != 0 && classes.in(text)&markup != 0; {
+	case hasMarkup && n.Readable:
+		text = cleanControls(n.readable(text))
+	case hasMarkup:
+		text = cleanControls(n.strip(text))
+	case n.Readable:
+		text = bytes.TrimFunc(text, isSpace)
 	}
 	if Blank(text) {
 		return append(dst, jsonx.Null...)
@@ -59,6 +65,8 @@ func cleanControls(text []byte) []byte {
 	return text
 }
 
+var mayBeDropped = validate.Text{EN: "{1} may be dropped", DE: "{1} kann verloren gehen"}
+
 // strip removes tags and decodes entities. bluemonday defines the result, but
 // costs microseconds a string, so it is skipped where the scan has the same one.
 func (n *Normalizer) strip(text []byte) []byte {
@@ -69,7 +77,7 @@ func (n *Normalizer) strip(text []byte) []byte {
 	scan := scanMarkup(n.stripped[:0], text, entity != nil)
 	n.stripped = scan.out
 	if scan.lost != nil {
-		n.report(textLost.Because(validate.Text{EN: "{1} may be dropped", DE: "{1} kann verloren gehen"}, string(scan.lost)))
+		n.report(textLost.Because(mayBeDropped, string(scan.lost)))
 	}
 	if scan.glued != nil {
 		n.report(textGlued.Because(validate.Text{EN: `stored as "{1}"`, DE: `gespeichert als "{1}"`}, string(scan.glued)))

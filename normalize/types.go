@@ -13,7 +13,7 @@ import (
 // A Type is how a field's values are read. The zero value reads as Text.
 type Type string
 
-// The types. All but Raw are Flyo's own.
+// The types. Those up to Image are Flyo's own.
 const (
 	Text     Type = "text"
 	Textarea Type = "textarea"
@@ -22,6 +22,8 @@ const (
 	File     Type = "file"
 	Image    Type = "image"
 	Raw      Type = "raw" // any JSON value, kept as it is
+	Number   Type = "number"
+	Boolean  Type = "boolean"
 )
 
 // A fieldType is all that the program knows about one type.
@@ -44,6 +46,8 @@ var fieldTypes = []*fieldType{
 	{name: Datetime, alias: "datetimepicker", clause: validate.ClauseDatetimes, read: unlessBlank((*Normalizer).appendDate)},
 	{name: File, clause: validate.ClauseFiles, read: unlessBlank((*Normalizer).appendURL)},
 	{name: Image, clause: validate.ClauseFiles, read: unlessBlank((*Normalizer).appendURL)},
+	{name: Number, read: (*Normalizer).appendNumber},
+	{name: Boolean, read: unlessBlank((*Normalizer).appendBoolean)},
 	{name: Raw, anyJSON: true, read: appendRaw},
 }
 
@@ -111,12 +115,20 @@ func (t Type) IsDate() bool {
 // IsFile reports whether the values are the URLs of files.
 func (t Type) IsFile() bool { return t.Clause() == validate.ClauseFiles }
 
-// Values yields the values in a field's stored JSON: none for null, and
-// otherwise the one that it is. Code that uses it need not know how many a field can hold.
-func (Type) Values(stored []byte) iter.Seq[[]byte] {
+// Values yields the values in a field's stored JSON: none for null, each one of a
+// list, and otherwise the one that it is. An array of the type Raw is one value.
+func (t Type) Values(stored []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		if len(stored) > 0 && stored[0] != 'n' {
+		switch {
+		case len(stored) == 0 || stored[0] == 'n':
+		case stored[0] != '[' || t == Raw:
 			yield(stored)
+		default:
+			for _, value := range jsonx.Members(stored) {
+				if !yield(value) {
+					return
+				}
+			}
 		}
 	}
 }

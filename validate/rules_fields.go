@@ -28,6 +28,61 @@ var fieldRules = []*Rule{
 		},
 	},
 	{
+		Code: "number-invalid", Severity: Error,
+		Message: Text{EN: "a value is not a number", DE: "ein Wert ist keine Zahl"},
+		Meaning: Text{
+			EN: "A number field takes digits, with separators for thousands and a fraction. A unit is refused, and so is 1,250, which can be read in two ways.",
+			DE: "Ein Zahlenfeld nimmt Ziffern, mit Trennzeichen für Tausender und Bruchteil. Eine Einheit wird abgelehnt, ebenso 1,250, das sich auf zwei Arten lesen lässt.",
+		},
+		Fix: Text{
+			EN: "send a JSON number, with any unit or remark in a field of its own, or null when there is no number",
+			DE: "eine JSON-Zahl senden, Einheit oder Bemerkung in einem eigenen Feld, oder null, wenn es keine Zahl gibt",
+		},
+		OperatorFix: Text{
+			EN: "list the values that mean nothing under the field's blank",
+			DE: "Werte, die nichts bedeuten, unter blank des Felds aufführen",
+		},
+	},
+	{
+		Code: "boolean-invalid", Severity: Error,
+		Message: Text{EN: "a value is neither true nor false", DE: "ein Wert ist weder wahr noch falsch"},
+		Meaning: Text{
+			EN: "A boolean field takes true, false, 1 and 0, and the words for yes and no in English, German, French and Italian.",
+			DE: "Ein Wahrheitsfeld nimmt true, false, 1 und 0 sowie die Wörter für ja und nein auf Englisch, Deutsch, Französisch und Italienisch.",
+		},
+		Fix: Text{EN: "send true or false, or null when it is not known", DE: "true oder false senden, oder null, wenn es nicht bekannt ist"},
+		OperatorFix: Text{
+			EN: "list the values that mean nothing under the field's blank",
+			DE: "Werte, die nichts bedeuten, unter blank des Felds aufführen",
+		},
+	},
+	{
+		Code: "transform-failed", Severity: Error,
+		Message: Text{EN: "a row could not be reshaped", DE: "eine Zeile liess sich nicht umformen"},
+		Meaning: Text{
+			EN: "The program that reshapes the rows before they are mapped failed on this one, or went over a limit. What the row would have become is not known, so nothing is pruned.",
+			DE: "Das Programm, das die Zeilen vor dem Mapping umformt, ist an dieser gescheitert oder hat eine Grenze überschritten. Was aus der Zeile geworden wäre, ist unbekannt; deshalb wird nichts gelöscht.",
+		},
+		Fix: Text{EN: "check whether this row has the same keys and types as the others", DE: "prüfen, ob diese Zeile dieselben Schlüssel und Typen hat wie die anderen"},
+		OperatorFix: Text{
+			EN: "make transform handle such a row; flyo-import preview --id shows the result",
+			DE: "transform für eine solche Zeile anpassen; flyo-import preview --id zeigt das Ergebnis",
+		},
+	},
+	{
+		Code: "lookup-failed", Severity: Error,
+		Message: Text{EN: "a record that a row refers to could not be fetched", DE: "ein Datensatz, auf den eine Zeile verweist, liess sich nicht abrufen"},
+		Meaning: Text{
+			EN: "The row is completed from a second URL, and that request failed or gave no JSON. What the row would have become is not known, so nothing is pruned.",
+			DE: "Die Zeile wird aus einer zweiten URL ergänzt, und diese Anfrage ist gescheitert oder hat kein JSON geliefert. Was aus der Zeile geworden wäre, ist unbekannt; deshalb wird nichts gelöscht.",
+		},
+		Fix: Text{
+			EN: "answer that URL with JSON, or send null in the row when the record no longer exists",
+			DE: "diese URL mit JSON beantworten oder in der Zeile null senden, wenn es den Datensatz nicht mehr gibt",
+		},
+		OperatorFix: Text{EN: "check the url and the headers under lookups", DE: "url und headers unter lookups prüfen"},
+	},
+	{
 		Code: "field-absent", Severity: Warning,
 		Message: Text{EN: "no row has this path", DE: "keine Zeile hat diesen Pfad"},
 		Meaning: Text{

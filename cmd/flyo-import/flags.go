@@ -80,9 +80,13 @@ func requestFlags() []cli.Flag {
 	}
 }
 
+func filesFlag() cli.Flag {
+	return choice("files", "`HOW` to check file and image URLs", string(importer.Probe), string(importer.Download), string(importer.Skip))
+}
+
 func checkFlags() []cli.Flag {
 	return []cli.Flag{
-		choice("files", "`HOW` to check file and image URLs", string(importer.Probe), string(importer.Download), string(importer.Skip)),
+		filesFlag(),
 		choice("fail-on", "exit 1 from this `SEVERITY` on", "error", "warning", "never"),
 		valueFlag("examples", strconv.Itoa(importer.DefaultOptions().Examples), "keep `N` examples of each finding and change, or all"),
 		valueFlag("baseline", "", "do not fail on the findings in this `FILE`"),

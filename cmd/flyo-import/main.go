@@ -15,6 +15,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/flyo-import/flyo-import/internal/child"
+	"github.com/flyo-import/flyo-import/internal/jq"
 	"github.com/flyo-import/flyo-import/internal/report"
 )
 
@@ -29,7 +31,10 @@ const (
 	exitInterrupted = 130
 )
 
-func main() { os.Exit(runProcess()) }
+func main() {
+	child.Main(jq.Child)
+	os.Exit(runProcess())
+}
 
 func runProcess() int {
 	if os.Getenv("GOGC") == "" {
@@ -95,7 +100,7 @@ Exit codes: 0 clean, 1 findings, 2 wrong usage or config, 3 the tool failed,
 4 changes (diff --exit-code), 130 interrupted. Not affiliated with Flyo.`,
 		UsageText: "flyo-import COMMAND [SOURCE] [flags]\nflyo-import help COMMAND",
 		Commands: []*cli.Command{
-			lintCommand(), initCommand(), diffCommand(), importCommand(), exportCommand(), runsCommand(),
+			lintCommand(), initCommand(), previewCommand(), diffCommand(), importCommand(), exportCommand(), runsCommand(),
 			serveCommand(), jobsCommand(), explainCommand(), demoCommand(), completionCommand(),
 		},
 		Reader: stdin, Writer: stdout, ErrWriter: stderr,

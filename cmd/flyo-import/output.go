@@ -98,8 +98,7 @@ func (o *output) write(r *importer.Report, baseline *validate.Baseline) error {
 		errs = append(errs, writeFile(o.c.String("write-baseline"), func(w io.Writer) error { return report.JSON(w, baseline) }))
 	}
 	if !o.c.Bool("quiet") || !r.OK || o.format.Name != "text" {
-		colour := isTerminal(o.c.App.Writer) && os.Getenv("NO_COLOR") == ""
-		errs = append(errs, o.format.Write(o.c.App.Writer, r, colour))
+		errs = append(errs, o.format.Write(o.c.App.Writer, r, wantsColour(o.c.App.Writer)))
 	}
 	err := errors.Join(errs...)
 	if err != nil && r.Diff != nil && r.Diff.Applied {
@@ -125,6 +124,8 @@ func writeFile(path string, render func(io.Writer) error) error {
 	}
 	return nil
 }
+
+func wantsColour(w io.Writer) bool { return isTerminal(w) && os.Getenv("NO_COLOR") == "" }
 
 func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)

@@ -20,6 +20,7 @@ type Place struct {
 	Value       []byte          // JSON
 	Clause      validate.Clause // what fails here, if the rule names none
 	Rows        int             // set when one problem stands for that many rows
+	Again       bool            // the row is counted already, for another value of the same list
 	Incomplete  bool            // the problem leaves the read incomplete, so no baseline excuses it
 }
 
@@ -82,6 +83,9 @@ func (c *Collector) Add(p *validate.Problem, at *Place) bool {
 		return false
 	}
 	n := max(at.Rows, 1)
+	if at.Again {
+		n = 0
+	}
 	known := c.known(g, at, n)
 	if g.Count == 0 || !known && !g.headlineNew {
 		c.headline(g, p, at)

@@ -31,6 +31,7 @@ type Config struct {
 	Auth     Section[*httpx.OAuth2] // nil if there is none
 	Request  Section[Request]
 	Mapping  Section[mapping.Mapping] // without fields if the file has only a timezone
+	Reshape  Section[Reshape]
 	Rules    Section[map[string]validate.Severity]
 	Shape    Section[Shape]
 	Report   Section[*Report]            // this and the other pointers are nil if the file does not have them
@@ -98,7 +99,8 @@ func (c *Config) parse(text string) error {
 		return err
 	}
 	r := &reader{}
-	r.keys(root, "name", "source", "store", "timezone", "mapping", "rules", "schedule", "tasks", "services", "archive", "flowlyze", "datahub")
+	r.keys(root, "name", "source", "store", "timezone", "lookups", "transform", "mapping", "rules", "schedule",
+		"tasks", "services", "archive", "flowlyze", "datahub")
 	source := root.get("source")
 	if !source.empty() && source.kind == scalarNode {
 		r.fail(source, "expected keys; write the URL as source: {url: …}")
@@ -116,6 +118,7 @@ func (c *Config) parse(text string) error {
 	c.Auth = section(c, r, func() *httpx.OAuth2 { return r.auth(source) })
 	c.Request = section(c, r, func() Request { return r.request(source) })
 	c.Mapping = section(c, r, func() mapping.Mapping { return r.mapping(root) })
+	c.Reshape = section(c, r, func() Reshape { return r.reshape(root) })
 	c.Rules = section(c, r, func() map[string]validate.Severity { return r.rules(root.get("rules")) })
 	c.Shape = section(c, r, func() Shape { return r.shape(source) })
 	c.Report = section(c, r, func() *Report { return r.report(source) })

@@ -48,6 +48,8 @@ func (r *reader) fileCredentials(root *node) (credentials []httpx.Credential) {
 			credentials = append(credentials, credential)
 		} else if !field.get("headers").empty() {
 			r.fail(field.get("headers"), "they need a url beside them, which says where they may be sent")
+		} else if base := r.url(field.get("base")); base.Raw != "" {
+			credentials = append(credentials, httpx.Credential{URL: base.Raw, Masked: base.Masked, Field: field.key})
 		}
 	}
 	return credentials

@@ -1,9 +1,11 @@
 package config
 
 import (
+	"encoding/json"
 	"fmt"
 	"time"
 	_ "time/tzdata" // the host may have no zones
+	"unicode/utf8"
 
 	"github.com/flyo-import/flyo-import/internal/suggest"
 	"github.com/flyo-import/flyo-import/mapping"
@@ -48,9 +50,13 @@ func (r *reader) field(n *node) mapping.Field {
 		field.From = r.list(n)
 		return field
 	}
-	r.keys(n, "from", "type", "required", "default", "join", "day_first", "hash", "url", "headers")
+	r.keys(n, "from", "first", "type", "required", "default", "blank", "split", "join", "html", "decimal",
+		"day_first", "timezone", "hash", "base", "url", "headers")
+	field.From = r.list(n.get("from"))
+	field.Required = r.flag(n.get("required"))
+	field.Hash = r.flag(n.get("hash"))
 	field.URL = r.url(n.get("url")).Raw
-	field.From, field.Required, field.Hash = r.list(n.get("from")), r.flag(n.get("required")), r.flag(n.get("hash"))
+	r.repairs(n, &field)
 	if given := n.get("type"); !given.empty() {
 		var err error
 		field.Type, err = normalize.ParseType(r.text(given))
@@ -66,4 +72,46 @@ func (r *reader) field(n *node) mapping.Field {
 		field.DayFirst = new(r.flag(given))
 	}
 	return field
+}
+
+// repairs reads the keys of a field that change a value on its way in.
+func (r *reader) repairs(n *node, field *mapping.Field) {
+	if first := n.get("first"); !first.empty() {
+		if field.From != nil {
+			r.fail(first, "it stands in place of from, so remove one of the two")
+		}
+		field.From = r.list(first)
+		field.First = true
+	}
+	if split := n.get("split"); split != nil {
+		if field.Split = r.text(split); field.Split == "" {
+			r.fail(split, `it needs the separator in quotes, such as ","`)
+		}
+	}
+	if html := n.get("html"); !html.empty() {
+		field.Readable = r.oneOf(html, "text") == "text"
+	}
+	if decimal := n.get("decimal"); decimal != nil {
+		if decimal.empty() {
+			r.fail(decimal, `it needs "." or "," in quotes`)
+		}
+		field.Decimal, _ = utf8.DecodeRuneInString(r.oneOf(decimal, ".", ","))
+	}
+	field.Blank = r.values(n.get("blank"))
+	field.Zone = r.zone(n.get("timezone"))
+	field.Base = r.url(n.get("base")).Raw
+}
+
+// values reads a list of any values, or a single one.
+func (r *reader) values(n *node) (values []json.RawMessage) {
+	if n.empty() {
+		return nil
+	}
+	if n.kind != listNode {
+		return []json.RawMessage{r.json(n, r.text)}
+	}
+	for _, item := range n.items {
+		values = append(values, r.json(item, r.text))
+	}
+	return values
 }

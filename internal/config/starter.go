@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -57,14 +58,29 @@ func (s Starter) Write() (text []byte, variables []string) {
 
 func (s Starter) writeRules(out *bytes.Buffer) {
 	out.WriteString("\n# Raise, lower or turn off rules; \"flyo-import explain\" lists them.\n")
-	if s.ContentType == "" {
+	isLowered := func(l mapping.Lowering) bool { return !l.NeedsZone }
+	if s.ContentType != "" || slices.ContainsFunc(s.Inference.Lowerings, isLowered) {
+		out.WriteString("rules:\n")
+	} else {
 		out.WriteString("# rules:\n#   source-id-long: error\n")
-		return
 	}
-	out.WriteString("rules:\n")
-	fmt.Fprintf(out, "  # The server sends %s. We can read that; Flyo itself would refuse it.\n", comment(s.ContentType))
-	out.WriteString("  content-type: warning\n")
+	if s.ContentType != "" {
+		fmt.Fprintf(out, "  # The server sends %s. We can read that; Flyo itself would refuse it.\n", comment(s.ContentType))
+		out.WriteString("  content-type: warning\n")
+	}
+	for _, lowering := range s.Inference.Lowerings {
+		fmt.Fprintf(out, "  # The times in %s %s. We can read them; Flyo itself would refuse or misread those rows.\n",
+			comment(strings.Join(lowering.Fields, ", ")), whatIsWrong[lowering.Code])
+		if lowering.NeedsZone {
+			out.WriteString("  # Some name no time zone. Ask the provider for it, set timezone above, and then use this line:\n")
+			fmt.Fprintf(out, "  # %s: warning\n", lowering.Code)
+		} else {
+			fmt.Fprintf(out, "  %s: warning\n", lowering.Code)
+		}
+	}
 }
+
+var whatIsWrong = map[string]string{"datetime-not-iso": "are not ISO 8601"}
 
 var (
 	notInName   = regexp.MustCompile(`[^A-Za-z0-9]+`)

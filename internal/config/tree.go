@@ -15,13 +15,14 @@ import (
 // A node is a YAML value with its place. Scalars keep the text that was typed,
 // so that a header value 1.10 or a key 007 is not turned into a number first.
 type node struct {
-	kind   kind
-	line   int
-	path   string // as in mapping.title.type
-	key    string
-	text   string  // of a scalar
-	quoted bool    // the scalar is a string whatever it looks like
-	items  []*node // of a list, or the members of a map in their order
+	kind    kind
+	line    int
+	path    string // as in mapping.title.type
+	key     string
+	text    string  // of a scalar
+	quoted  bool    // the scalar is a string whatever it looks like
+	isBlock bool    // the scalar stands below | or >
+	items   []*node // of a list, or the members of a map in their order
 }
 
 type kind uint8
@@ -118,6 +119,7 @@ func (b *treeBuilder) build(from ast.Node, path string) (*node, error) {
 		n.text, n.quoted = from.Value, from.Token.Type != token.StringType // a number too long for the parser comes as a string
 	case *ast.LiteralNode:
 		n.text, n.quoted = from.Value.Value, true
+		n.isBlock = true
 	case *ast.SequenceNode:
 		n.kind = listNode
 		for i, value := range from.Values {

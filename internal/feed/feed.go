@@ -72,7 +72,11 @@ func New(cfg *config.Config, overrides Overrides) (*Feed, error) {
 	f.source, credentials, f.sourceErr = f.newSource(shape)
 	f.sourceErr = cmp.Or(shapeErr, f.sourceErr)
 	f.options = f.optionsFor(shape)
-	for _, credential := range slices.Concat(files, credentials) {
+	reshape, reshapeErr := cfg.Reshape.Get()
+	f.sourceErr = cmp.Or(f.sourceErr, reshapeErr)
+	f.options.Lookups = reshape.Lookups
+	f.options.Transform = reshape.Transform
+	for _, credential := range slices.Concat(files, reshape.Credentials, credentials) {
 		options.Session.Conceal(credential)
 		f.options.Credentials = append(f.options.Credentials, importer.Credential(credential))
 	}

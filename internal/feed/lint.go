@@ -11,7 +11,7 @@ import (
 // Lint checks the source. Without a mapping it also looks for what a config would
 // have had to say, so that the provider gets one list of everything.
 func (f *Feed) Lint(ctx context.Context) (*importer.Report, error) {
-	if f.CheckMapping() == nil || f.source.Describe().Bridged {
+	if f.CheckMapping() == nil || f.source.Describe().Bridged || f.options.Transform != nil || f.options.Lookups != nil {
 		return importer.Lint(ctx, f.source, f.options)
 	}
 	source := f.source

@@ -39,3 +39,8 @@ func (f *Feed) Import(ctx context.Context, into *store.Store, hooks []store.Hook
 		return importer.Import(ctx, source, w, f.options)
 	})
 }
+
+// Preview shows some rows as they are sent and as they would be stored.
+func (f *Feed) Preview(ctx context.Context, selection importer.Selection) ([]importer.ShownRow, *importer.Report, error) {
+	return importer.Preview(ctx, f.source, f.options, selection)
+}

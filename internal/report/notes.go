@@ -12,7 +12,7 @@ import (
 
 // notes are what a reader must know to trust the verdict.
 func (v view) notes() []string {
-	notes := []string{Printable(details(v.Source)), v.contentTypeNote(), v.filesNote(), v.mappingNote()}
+	notes := []string{Printable(details(v.Source)), v.reshapeNote(), v.contentTypeNote(), v.filesNote(), v.mappingNote()}
 	if v.Diff != nil && v.Diff.MappingChanged {
 		notes = append(notes, v.say("The mapping differs from that of the last import.",
 			"Das Mapping unterscheidet sich von dem des letzten Imports."))
@@ -28,6 +28,14 @@ func details(source importer.SourceSummary) string {
 		parts = append(parts, name+" "+source.Details[name])
 	}
 	return strings.Join(parts, ", ")
+}
+
+func (v view) reshapeNote() string {
+	if v.Mapping.Transform == "" || v.Rows.Read == 0 {
+		return ""
+	}
+	return v.say("The rows were made from {1:row|rows} of the source; {2:} of those were filtered away.",
+		"Die Zeilen entstanden aus {1:Zeile|Zeilen} der Quelle; davon wurden {2:} herausgefiltert.", itoa(v.Rows.Read), itoa(v.Rows.Filtered))
 }
 
 func (v view) contentTypeNote() string {
@@ -47,14 +55,30 @@ func (v view) filesNote() string {
 }
 
 func (v view) mappingNote() string {
-	isOurs := func(f importer.FieldSummary) bool {
-		return f.Hash || len(f.From) > 1 || f.Default != nil || f.URL != ""
+	var keys []string
+	for _, field := range v.Mapping.Fields {
+		keys = append(keys, keysBeyondFlyo(field)...)
 	}
-	if v.Rows.Read == 0 || v.Source.Bridged || v.Source.Delta || !slices.ContainsFunc(v.Mapping.Fields, isOurs) {
+	if v.Rows.Read == 0 || v.Source.Bridged || v.Source.Delta || len(keys) == 0 {
 		return ""
 	}
-	return v.say("The mapping has a join, hash, default or url, which Flyo's own may not offer.",
-		"Das Mapping hat ein join, hash, default oder url, was das von Flyo vielleicht nicht bietet.")
+	slices.Sort(keys)
+	return v.say("The mapping uses what Flyo's own may not offer: {1}.",
+		"Das Mapping verwendet, was das von Flyo vielleicht nicht bietet: {1}.", strings.Join(slices.Compact(keys), ", "))
+}
+
+// keysBeyondFlyo returns what a field uses that Flyo's mapping is not documented to have.
+func keysBeyondFlyo(f importer.FieldSummary) (keys []string) {
+	for key, isUsed := range map[string]bool{
+		"hash": f.Hash, "join": f.Join != nil, "default": f.Default != nil, "url": f.URL != "", "first": f.First, "list": f.List,
+		"blank": f.Blank != nil, "base": f.Base != "", "html": f.HTML != "", "timezone": f.Timezone != "",
+		"number": f.Type == string(normalize.Number), "boolean": f.Type == string(normalize.Boolean),
+	} {
+		if isUsed {
+			keys = append(keys, key)
+		}
+	}
+	return keys
 }
 
 func (v view) storeNote() string {

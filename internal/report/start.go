@@ -38,6 +38,9 @@ func Started(lang validate.Lang, s Start) string {
 	if line := v.pagingFound(s); line != "" {
 		lines = append(lines, line)
 	}
+	for _, lowering := range s.Inference.Lowerings {
+		lines = append(lines, v.lowered(lowering))
+	}
 	for _, f := range s.Findings {
 		lines = append(lines, v.severity(f)+" "+f.Code+": "+f.Message)
 	}
@@ -68,4 +71,15 @@ func (v view) pagingFound(s Start) string {
 		return v.say(`The next page's URL is taken from "{1}".`, `Die URL der nächsten Seite steht unter "{1}".`, s.Paging.Next)
 	}
 	return ""
+}
+
+func (v view) lowered(l mapping.Lowering) string {
+	fields := strings.Join(l.Fields, ", ")
+	if l.NeedsZone {
+		return v.say("The times in {1} break {2} and name no time zone. Their rows are invalid until you set both; the file shows how.",
+			"Die Zeiten in {1} verletzen {2} und nennen keine Zeitzone. Ihre Zeilen sind ungültig, bis beides gesetzt ist; die Datei zeigt wie.",
+			fields, l.Code)
+	}
+	return v.say("{2} is lowered to a warning, so that the times in {1} are read. Flyo itself would not take them as they are.",
+		"{2} ist zur Warnung herabgestuft, damit die Zeiten in {1} gelesen werden. Flyo selbst würde sie so nicht übernehmen.", fields, l.Code)
 }

@@ -66,12 +66,13 @@ var (
 
 func (v view) verdict() string {
 	source := v.Source
+	mapped := v.Rows.Valid + v.Rows.Invalid // under a transform, these are not the rows that were read
 	isFlyosRead := v.isReadableByFlyo() && !source.Delta
 	switch {
 	case source.Unchecked && v.Rows.Read == 0:
 		return v.withCounts(notChecked, 0)
 	case source.Unchecked:
-		return v.withCounts(checkedInPart, v.Rows.Read)
+		return v.withCounts(checkedInPart, mapped)
 	case v.Rows.Read == 0 && source.Delta && source.Complete:
 		return v.withCounts(noRowsCame, 0)
 	case v.Rows.Read == 0 && (source.Bridged || source.Delta):
@@ -79,9 +80,9 @@ func (v view) verdict() string {
 	case v.Rows.Read == 0:
 		return v.withCounts(flyoTakesNothing, 0)
 	case v.forProvider && !v.isReadableByFlyo():
-		return v.withCounts(flyoCannotRead, v.Rows.Read)
+		return v.withCounts(flyoCannotRead, mapped)
 	case !isFlyosRead:
-		return v.withCounts(canBeImported, v.Rows.Read)
+		return v.withCounts(canBeImported, mapped)
 	case source.AdvertisedRows != nil && *source.AdvertisedRows > v.Rows.Read:
 		return v.withCounts(flyoTakesSome, *source.AdvertisedRows)
 	case v.Rows.Invalid > 0 || !source.Complete || v.Rows.Read == 1:

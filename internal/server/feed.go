@@ -145,7 +145,7 @@ func (p *feedPage) appendRow(dst, id, data []byte) []byte {
 	}
 	for name, value := range jsonx.Members(data) {
 		dst = append(jsonx.AppendQuote(append(dst, ','), name), ':')
-		if p.text[name] && value[0] == '"' {
+		if p.text[name] {
 			dst = normalize.AppendUnescaped(dst, value)
 		} else {
 			dst = append(dst, value...)

@@ -1,0 +1,53 @@
+// Package jq is the transform of a config: a jq program from one source row to none, one or several.
+package jq
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/itchyny/gojq"
+)
+
+// A Program has been checked. It is an [importer.Transform].
+type Program struct{ text string }
+
+// A SyntaxError is a fault of a program's text.
+type SyntaxError struct {
+	Line    int // from 1
+	Message string
+}
+
+func (e *SyntaxError) Error() string { return e.Message }
+
+// Parse checks a program, and does not run it. Its error is a *SyntaxError.
+func Parse(text string) (*Program, error) {
+	_, err := compile(text)
+	if err == nil {
+		return &Program{text}, nil
+	}
+	fault := &SyntaxError{Line: 1, Message: err.Error()}
+	if syntax, ok := errors.AsType[*gojq.ParseError](err); ok {
+		before := strings.TrimRight(text[:min(syntax.Offset, len(text))], "\n")
+		fault.Line += strings.Count(before, "\n")
+	}
+	return nil, fault
+}
+
+func (p *Program) String() string { return p.text }
+
+// jq's own fromdate refuses fractions of a second, which most APIs send.
+const prelude = `def fromdate: sub("\\.[0-9]+"; "") | fromdateiso8601;`
+
+// compile gives the program no environment, no input and no modules.
+func compile(text string) (*gojq.Code, error) {
+	query, err := gojq.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	ours, err := gojq.Parse(prelude)
+	if err != nil {
+		return nil, err
+	}
+	query.FuncDefs = append(ours.FuncDefs, query.FuncDefs...)
+	return gojq.Compile(query)
+}

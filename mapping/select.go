@@ -1,0 +1,114 @@
+package mapping
+
+import (
+	"slices"
+
+	"github.com/flyo-import/flyo-import/internal/jsonx"
+)
+
+const (
+	every   = "*"     // the step that stands for every element of an array
+	textKey = "#text" // where an XML element with attributes has its text
+)
+
+// splitKeys returns the steps of a path that the scanner follows, and those that a selection takes from there.
+func splitKeys(keys []string, elements bool) (scanned, rest []string) {
+	end := len(keys)
+	if elements {
+		end = 1
+	} else if i := slices.Index(keys[1:], every); i >= 0 { // the row itself is never an array
+		end = 1 + i
+	}
+	return keys[:end], keys[end:]
+}
+
+// A selection is the values that a path leads to in one row.
+type selection struct {
+	elements bool // the row was XML
+	wantText bool // an element stands for its text
+
+	values  [][]byte
+	isList  bool   // a * has met an array
+	metKey  bool   // a * has met an object, where it is a key
+	notList []byte // a single value that a * has met
+	missed  bool   // a step has led nowhere
+}
+
+func (s *selection) follow(value []byte, keys []string) {
+	switch {
+	case len(value) == 0:
+		s.missed = true
+	case len(keys) == 0 && s.elements && s.wantText && value[0] == '{':
+		s.values = append(s.values, elementText(value))
+	case len(keys) == 0:
+		s.values = append(s.values, value)
+	case value[0] == 'n':
+	case keys[0] == every && value[0] == '[':
+		s.isList = true
+		for _, element := range jsonx.Members(value) {
+			s.follow(element, keys[1:])
+		}
+	case s.elements:
+		s.followElement(value, keys)
+	case keys[0] == every && value[0] != '{':
+		s.notList = value
+	default:
+		s.metKey = s.metKey || keys[0] == every
+		s.follow(member(value, keys[0]), keys[1:])
+	}
+}
+
+// followElement takes a step in XML, which cannot tell a list of one from a single element.
+func (s *selection) followElement(value []byte, keys []string) {
+	key, isRepeated := keys[0], value[0] == '['
+	isIndex := key[0] >= '0' && key[0] <= '9' // no name starts so
+	switch {
+	case isRepeated && !isIndex:
+		s.values = append(s.values, value) // which of them is meant is not said, so the array becomes a finding
+	case key == every:
+		s.isList = true
+		s.follow(value, keys[1:])
+	case key == "0" && !isRepeated:
+		s.follow(value, keys[1:])
+	case key == textKey:
+		s.follow(elementText(value), keys[1:])
+	default:
+		s.follow(member(value, key), keys[1:])
+	}
+}
+
+// member returns the value under a key or an index. Of a repeated key, the last counts.
+func member(container []byte, key string) (found []byte) {
+	for name, value := range jsonx.Members(container) {
+		if name == key {
+			found = value
+		}
+	}
+	return found
+}
+
+// elementText returns all the words in an XML element, as a JSON string.
+func elementText(element []byte) []byte {
+	if !isContainer(element) {
+		return element
+	}
+	return jsonx.AppendQuote(nil, appendWords(nil, element))
+}
+
+func appendWords(words, value []byte) []byte {
+	if own := member(value, textKey); own != nil {
+		value = own
+	}
+	if value[0] == '"' && len(value) > len(`""`) {
+		if len(words) > 0 {
+			words = append(words, ' ')
+		}
+		return append(words, jsonx.String(value)...)
+	}
+	for name, child := range jsonx.Members(value) {
+		if isAttribute := name != "" && name[0] == '@'; !isAttribute {
+			words = appendWords(words, child)
+		}
+	}
+	return words
+}
