@@ -22,8 +22,10 @@ type Decoded struct {
 	Next    *string           // if set, the next URL or nothing, in place of the Link header's
 	IfLast  *validate.Problem // makes the read incomplete if it ends here
 	Rows    int
-	// Body is the whole of a valid JSON body, and RowsAt the dotted path of the rows in
-	// it. What stands around them is evidence of whether the read is complete.
+	// ShowsEnd is set by a format that notices a body which was cut off, as JSON does.
+	ShowsEnd bool
+	// Body is the whole of a valid JSON body, or another format's summary as JSON, and RowsAt the dotted
+	// path of the rows in it. What stands around them is evidence of whether the read is complete.
 	Body   []byte
 	RowsAt string
 	// Parts visits the rows in order, some at a time, as the Body and Notes of a [Page].

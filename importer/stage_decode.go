@@ -179,8 +179,8 @@ func (in *Intake) takeDecoded(a *arrival) (rows int, ok bool, err error) {
 	if in.reportProviderError(a.facts, hasRows, page) && !hasRows {
 		return 0, false, nil
 	}
-	// JSON shows by itself whether it is whole.
-	mayBeCut := page.CutLine > 0 && !body.JSON && !in.isOff(endUnproven)
+	showsEnd := body.JSON || body.ShowsEnd
+	mayBeCut := page.CutLine > 0 && !showsEnd && !in.isOff(endUnproven)
 	switch {
 	case mayBeCut && !hasRows && (body.Problem == nil || body.Line == page.CutLine):
 		in.report(endUnproven.Because(rowMayBeCut), page, check.Place{Line: page.CutLine, Incomplete: true})

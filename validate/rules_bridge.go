@@ -46,4 +46,22 @@ var bridgeRules = []*Rule{
 			DE: "die Antworten des Dienstes mit den Pfaden und Zuständen unter source.report vergleichen",
 		},
 	},
+	{
+		Code: "invalid-xml", Severity: Error, Clause: ClauseArray,
+		Message: Text{EN: "the body is not a whole XML document", DE: "der Body ist kein vollständiges XML-Dokument"},
+		Meaning: Text{
+			EN: "A document is well-formed and has exactly one root element, which is closed. It counts whole or not at all, " +
+				"since the rows behind a fault would seem to be gone. Entities from a DTD are never expanded or fetched.",
+			DE: "Ein Dokument ist wohlgeformt und hat genau ein Wurzelelement, das geschlossen wird. Es zählt ganz oder gar nicht, " +
+				"denn die Zeilen hinter einem Fehler gälten sonst als entfernt. Entitäten aus einer DTD werden nie aufgelöst oder geladen.",
+		},
+		Fix: Text{
+			EN: "write the document with an XML library, which closes each element and escapes & and <",
+			DE: "das Dokument mit einer XML-Bibliothek schreiben, die jedes Element schliesst und & sowie < maskiert",
+		},
+		OperatorFix: Text{
+			EN: "check that source.url gives the XML document itself; if it does, only the provider can repair it",
+			DE: "prüfen, ob source.url das XML-Dokument selbst liefert; wenn ja, kann nur der Anbieter es reparieren",
+		},
+	},
 }

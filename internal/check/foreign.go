@@ -25,6 +25,7 @@ var (
 		EN: "send nothing but the JSON; write notices and warnings to the server's log",
 		DE: "nichts als das JSON senden; Hinweise und Warnungen ins Log des Servers schreiben",
 	}
+	anXMLDocument   = validate.Text{EN: "an XML document", DE: "ein XML-Dokument"}
 	bodyIsEmpty     = validate.Text{EN: "the body is empty", DE: "der Body ist leer"}
 	undeclaredGzip  = validate.Text{EN: "gzip data without a Content-Encoding header", DE: "gzip-Daten ohne den Header Content-Encoding"}
 	fixDeclaredGzip = validate.Text{
@@ -51,10 +52,10 @@ func otherFormat(body []byte) (validate.Problem, bool) {
 	switch {
 	case kind.Is("application/gzip"):
 		return invalidJSON.Because(undeclaredGzip).FixedBy(fixDeclaredGzip), true
+	case IsXML(body):
+		return invalidJSON.Because(anXMLDocument).FixedBy(fixForeign).ForOperator(setFormat, "xml"), true
 	case isUTF16:
 		return invalidJSON.Because(validate.Text{EN: "the text is UTF-16, not UTF-8", DE: "der Text ist UTF-16, nicht UTF-8"}).FixedBy(fixUTF8), true
-	case kind.Is("text/xml"), bytes.HasPrefix(text, []byte("<?xml")):
-		return invalidJSON.Because(validate.Text{EN: "an XML document", DE: "ein XML-Dokument"}), true
 	case text[0] == '<':
 		return invalidJSON.Because(validate.Text{EN: "an HTML page", DE: "eine HTML-Seite"}).FixedBy(fixHTML), true
 	case isTable && !startsAsJSON(body):

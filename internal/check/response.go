@@ -18,6 +18,8 @@ import (
 )
 
 var (
+	noContentType  = validate.Text{EN: "the response has no Content-Type", DE: "die Antwort hat keinen Content-Type"}
+	gotXML         = validate.Text{EN: "got {1}, an XML document", DE: "erhalten: {1}, ein XML-Dokument"}
 	gotTextFirst   = validate.Text{EN: "got {1}, with text before the JSON: {2}", DE: "erhalten: {1}, mit Text vor dem JSON: {2}"}
 	fixTextAndType = validate.Text{
 		EN: "print nothing before the JSON, and send Content-Type: application/json",
@@ -31,11 +33,15 @@ func ContentType(header string, body []byte) (validate.Problem, bool) {
 	switch name = strings.ToLower(strings.TrimSpace(name)); {
 	case name == "application/json", name == "text/json":
 		return validate.Problem{}, false
+	case name == "" && IsXML(body):
+		return contentType.Because(noContentType).FixedBy(fixForeign).ForOperator(setFormat, "xml"), true
 	case name == "":
-		return contentType.Because(validate.Text{EN: "the response has no Content-Type", DE: "die Antwort hat keinen Content-Type"}), true
+		return contentType.Because(noContentType), true
 	case foreignFormat(body) != nil:
 		detail := join(validate.Text{EN: "got {1},", DE: "erhalten: {1},"}.With(name), *foreignFormat(body))
 		return validate.Problem{Rule: contentType, Detail: detail}.FixedBy(fixForeign), true
+	case IsXML(body) && textBeforeJSON(body) == "":
+		return contentType.Because(gotXML, name).FixedBy(fixForeign).ForOperator(setFormat, "xml"), true
 	case mimetype.Detect(body).Is("text/html") && textBeforeJSON(body) == "":
 		return contentType.Because(validate.Text{EN: "got {1}, an HTML page", DE: "erhalten: {1}, eine HTML-Seite"}, name).FixedBy(fixHTML), true
 	}

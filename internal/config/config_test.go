@@ -164,7 +164,7 @@ func TestSourceKeysThatContradictEachOther(t *testing.T) {
 		"paging: {page: p, from: next}":                    "it is for paging by cursor",
 		"paging: {cursor: c}":                              "a cursor needs from",
 		"paging: {cursor: c, from: a, from_header: B}":     "the cursor comes from one place",
-		"paging: {cursor: c, from: a}\n  format: csv":      "only a JSON body has paths",
+		"paging: {cursor: c, from: a}\n  format: csv":      "only JSON and XML have paths",
 		"paging: {page: p, in: body}":                      "only with method: POST",
 		"paging: {page: p, end: refuse}":                   `did you mean "refused"?`,
 		"body: {a: 1}":                                     "only with method: POST",

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/flyo-import/flyo-import/internal/formats"
 	"github.com/flyo-import/flyo-import/internal/paging"
 )
 
@@ -70,7 +71,8 @@ func (r *reader) checkPaging(source *node, s paging.Settings) {
 			r.fail(member, fmt.Sprintf("it is for paging by %s, and this source is paged by %s", only.style, s.Style))
 		}
 	}
-	isJSON := r.formatName(source) == ""
+	format := formats.Settings{Name: r.formatName(source)}
+	hasPaths := slices.Contains(format.Kind().Keys, "next")
 	switch {
 	case s.Next != "":
 		r.fail(n, "a source is paged in one way, and source.next is set too")
@@ -78,8 +80,8 @@ func (r *reader) checkPaging(source *node, s paging.Settings) {
 		r.fail(n.get("from_header"), "the cursor comes from one place, and from is set too")
 	case s.Style == "cursor" && s.From == "" && s.FromHeader == "":
 		r.fail(n, "a cursor needs from, the path of the next cursor in the body, or from_header")
-	case s.From != "" && !isJSON:
-		r.fail(n.get("from"), "only a JSON body has paths; from_header names a header")
+	case s.From != "" && !hasPaths:
+		r.fail(n.get("from"), "only JSON and XML have paths; from_header names a header")
 	case s.FromHeader != "" && !httpguts.ValidHeaderFieldName(s.FromHeader):
 		r.fail(n.get("from_header"), `a header name is letters, digits and dashes, as in "X-Next-Cursor"`)
 	case s.InBody && !r.isPost(source):

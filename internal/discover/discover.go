@@ -45,17 +45,20 @@ func examine(page paging.Page, body []byte) (result Result, _ *paging.Page, rows
 		return Result{}, nil, nil
 	}
 	if settings.Kind().Name == formats.JSON {
-		page.JSON, _, _ = check.BOM(body)
-		if !jsonx.Valid(page.JSON) {
+		text, _, _ := check.BOM(body)
+		if !jsonx.Valid(text) {
 			return Result{}, nil, nil
 		}
-		settings.Rows, result.OtherRows = findRows(page.JSON)
+		settings.Rows, result.OtherRows = findRows(text)
 		if _, wrong := check.ContentType(page.Header.Get("Content-Type"), body); wrong && page.URL != nil {
 			result.ContentType = cmp.Or(page.Header.Get("Content-Type"), "no content type")
 		}
 	}
+	if settings.Name == formats.XML {
+		settings.Rows, result.OtherRows = formats.FindElements(body, settings.Encoding)
+	}
 	result.Shape.Format = settings
-	rows = rowsOf(settings, body)
+	rows, page.JSON = decode(settings, body)
 	if rows == nil {
 		return result, nil, nil
 	}

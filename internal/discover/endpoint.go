@@ -56,6 +56,7 @@ func (e Endpoint) fetcher(ctx context.Context, format formats.Settings) func(pag
 		case reply.Status == http.StatusNoContent:
 			return []byte("[]"), nil
 		}
-		return rowsOf(format, reply.Body), nil
+		rows, _ := decode(format, reply.Body)
+		return rows, nil
 	}
 }

@@ -8,20 +8,23 @@ import (
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 )
 
-// rowsOf returns the rows of a body as one JSON array, or nil if it cannot be read.
-func rowsOf(settings formats.Settings, body []byte) []byte {
+// decode returns the rows of a body as one JSON array, or nil if it cannot be read, and the JSON that surrounds them, if any.
+func decode(settings formats.Settings, body []byte) (rows, around []byte) {
 	decoder := settings.Decoder()
 	if decoder == nil {
 		decoder = formats.Wrapped{}
 	}
 	decoded, err := decoder.Decode(bytes.NewReader(body))
-	if err != nil || decoded.Problem != nil {
-		return nil
+	if err != nil {
+		return nil, nil
 	}
 	if decoded.Close != nil {
 		defer decoded.Close()
 	}
-	rows := []byte("[")
+	if decoded.Problem != nil {
+		return nil, nil
+	}
+	rows = []byte("[")
 	err = decoded.Parts(func(array []byte, _ []importer.Note) error {
 		for _, row := range jsonx.Members(array) {
 			if len(rows) > 1 {
@@ -32,7 +35,7 @@ func rowsOf(settings formats.Settings, body []byte) []byte {
 		return nil
 	})
 	if err != nil {
-		return nil
+		return nil, nil
 	}
-	return append(rows, ']')
+	return append(rows, ']'), decoded.Body
 }

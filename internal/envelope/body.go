@@ -69,6 +69,8 @@ func (s bodyScan) readObject(members []member, depth int) {
 	before := len(s.Totals)
 	for _, m := range members {
 		switch {
+		case isTextElement(m.value):
+			s.readElement(m, depth)
 		case jsonx.IsObject(m.value):
 			s.readInner(m, depth)
 		case jsonx.IsArray(m.value):
@@ -157,8 +159,10 @@ func NextInList(links []byte) string {
 		for _, m := range membersOf(link, "") {
 			switch {
 			case m.folded == "rel" || m.folded == "relation":
-				isNext = slices.Contains(strings.Fields(strings.ToLower(jsonx.String(m.value))), "next")
+				isNext = slices.Contains(strings.Fields(strings.ToLower(jsonx.String(ElementText(m.value)))), "next")
 			case hrefName.MatchString(m.folded) && m.folded != "id":
+				href = textOf(ElementText(m.value))
+			case m.path == "#text" && href == "":
 				href = textOf(m.value)
 			}
 		}
@@ -218,7 +222,7 @@ func (s bodyScan) inGeneralWords(name string) string {
 	if len(singular) < 3 || singular == "page" || totalName.MatchString(name) {
 		return name
 	}
-	return strings.NewReplacer(s.noun, "items", singular, "item").Replace(name)
+	return strings.NewReplacer(singular+"s", "items", singular, "item").Replace(name)
 }
 
 // qualifyTotals applies what an object says about the totals that were found in it, from that index on.

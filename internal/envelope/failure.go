@@ -16,6 +16,9 @@ var allIsWell = regexp.MustCompile(`(?i)^(ok|none|no errors?|success|null)\.?$`)
 func (f *Facts) readErrors(members []member) {
 	var verdict, errors, message string
 	for _, m := range members {
+		if !errorName.MatchString(m.folded) {
+			m.value = ElementText(m.value)
+		}
 		text := textOf(m.value)
 		code, _ := wholeNumber(m.value)
 		switch {
@@ -49,6 +52,9 @@ func messageIn(value []byte) string {
 	if jsonx.IsArray(value) {
 		return messageIn(jsonx.At(value, "0"))
 	}
+	if text := ElementText(value); isFilled(text) {
+		value = text
+	}
 	members := membersOf(value, "")
 	i := slices.IndexFunc(members, func(m member) bool { return messageName.MatchString(m.folded) && isFilled(m.value) })
 	switch {
@@ -63,8 +69,9 @@ func messageIn(value []byte) string {
 // Message returns the text that an object has under a key such as "message", or nothing.
 func Message(body []byte) string {
 	for _, m := range membersOf(body, "") {
-		if (m.folded == "message" || m.folded == "msg" || m.folded == "detail") && m.value[0] == '"' {
-			return textOf(m.value)
+		text := ElementText(m.value)
+		if (m.folded == "message" || m.folded == "msg" || m.folded == "detail") && text[0] == '"' {
+			return textOf(text)
 		}
 	}
 	return ""

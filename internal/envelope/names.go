@@ -38,7 +38,7 @@ var (
 		`(grand|overall|full|all)?total(count|num|number|size|found|available|matched|matching)?`,
 		`total(count|num|number|no)?(of)?(matched|matching|available)?ROWS(count|size|found|available|number)?`,
 		`(ROWS|count|num)total(count)?`, `(all|full|overall|max)(ROWS)?count`, `(num|number|ROWS)?(found|matched)(ROWS)?`,
-		`(n|nb|num)hits`, `hitcount`, `available(ROWS)?`, `(anzahl)?gesamt(anzahl|zahl)?`,
+		`(n|nb|num)hits`, `hitcount`, `completelistsize`, `available(ROWS)?`, `(anzahl)?gesamt(anzahl|zahl)?`,
 	)
 	// These mean the whole feed in some APIs, and this page in others.
 	vagueTotalName = names(`count`, `ROWS(count|num|number|anzahl)`, `(n|nb|num|number|count|anzahl)(of)?ROWS`, `ROWS`, `anzahl`)

@@ -76,6 +76,7 @@ func CountAt(body []byte, path string) *Count {
 		value = jsonx.At(body, path)
 	}
 	holder := jsonx.At(body, strings.TrimSuffix(path, ".value"))
+	value = ElementText(value)
 	if jsonx.IsObject(value) {
 		holder, value = value, jsonx.At(value, "value")
 	}

@@ -18,7 +18,7 @@ const Stdin = "-"
 var (
 	hostLike  = regexp.MustCompile(`(?i)^([^/@]*@)?(localhost|([a-z0-9-]+\.)+[a-z]{2,}|\d+(\.\d+){3})(:\d+)?($|[/?])`)
 	withLogin = regexp.MustCompile(`^([^/:@]+):[^/\\]*@`)
-	fileLike  = regexp.MustCompile(`(?i)^[^/?]*\.(jsonl?|ndjson|csv|tsv|txt|ya?ml)$`)
+	fileLike  = regexp.MustCompile(`(?i)^[^/?]*\.(jsonl?|ndjson|csv|tsv|xml|rss|atom|txt|ya?ml)$`)
 )
 
 func (f *Feed) newSample(path string) (importer.Source, error) {

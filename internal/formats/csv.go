@@ -25,21 +25,21 @@ var csvKind = Kind{
 
 func recogniseCSV(head Head) (Settings, bool) {
 	settings := Settings{Name: CSV}
-	if needsDecoding(head.Charset) && !isPlainlyUTF8(head.Bytes) {
+	wholeLines := head.Bytes[:bytes.LastIndexAny(head.Bytes, "\r\n")+1]
+	if needsDecoding(head.Charset) && !isPlainlyUTF8(wholeLines) {
 		settings.Encoding = head.Charset
 	}
 	text, _ := io.ReadAll(asUTF8(bytes.NewReader(head.Bytes), settings.Encoding))
 	text, _, _ = check.BOM(text)
 	text = bytes.TrimSpace(text)
 	hasLines := bytes.ContainsAny(text, "\r\n")
-	isMarkup := bytes.HasPrefix(text, []byte("<"))
+	isMarkup := bytes.HasPrefix(text, []byte("<")) || check.IsXML(head.Bytes)
 	return settings, hasLines && !isMarkup && bytes.ContainsAny(text, ",;\t") && !check.IsForeign(text)
 }
 
 // isPlainlyUTF8 is true of valid UTF-8 that is more than ASCII. Some servers declare Latin-1 for every file.
-func isPlainlyUTF8(head []byte) bool {
-	wholeLines := head[:bytes.LastIndexAny(head, "\r\n")+1]
-	return utf8.Valid(wholeLines) && utf8.RuneCount(wholeLines) < len(wholeLines)
+func isPlainlyUTF8(text []byte) bool {
+	return utf8.Valid(text) && utf8.RuneCount(text) < len(text)
 }
 
 // csvFormat is a table whose header row gives the keys. Every value is a string.

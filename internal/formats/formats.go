@@ -1,5 +1,5 @@
 // Package formats decodes the bodies that the contract does not have: rows wrapped
-// in an object, JSON Lines and CSV. Each becomes arrays of objects for the one pipeline.
+// in an object, JSON Lines, CSV and XML. Each becomes arrays of objects for the one pipeline.
 package formats
 
 import (
@@ -26,7 +26,7 @@ type Kind struct {
 }
 
 // A body is in the first of these that recognises it.
-var kinds = []Kind{linesKind, jsonKind, csvKind}
+var kinds = []Kind{linesKind, jsonKind, csvKind, xmlKind}
 
 // Settings say how to decode a body. The zero value is the contract's array.
 type Settings struct {
@@ -34,7 +34,7 @@ type Settings struct {
 	Rows      string // the path of the rows
 	Delimiter rune   // 0 for the one that the header uses
 	SkipRows  int    // lines above the header
-	Encoding  string // empty means UTF-8
+	Encoding  string // empty means UTF-8, or what an XML document names
 	// IDColumn, if set, must be in the header of a table without rows. Any one line of text would pass for such a table.
 	IDColumn string
 }
@@ -43,6 +43,7 @@ type Settings struct {
 const (
 	JSON = "json"
 	CSV  = "csv"
+	XML  = "xml"
 )
 
 // Kinds returns the formats.

@@ -6,4 +6,5 @@ var (
 	limitExceeded = check.Rule("limit-exceeded")
 	notArray      = check.Rule("not-array")
 	invalidCSV    = check.Rule("invalid-csv")
+	invalidXML    = check.Rule("invalid-xml")
 )

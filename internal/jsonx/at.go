@@ -27,6 +27,16 @@ func At(value []byte, path string) (found []byte) {
 	return found
 }
 
+// Steps returns the keys of a dotted path, without their escapes. The empty path has none.
+func Steps(path string) (keys []string) {
+	for deeper := path != ""; deeper; {
+		var key string
+		key, path, deeper = cutStep(path)
+		keys = append(keys, key)
+	}
+	return keys
+}
+
 // cutStep returns the first key of a path, without its escapes, and the path below it.
 func cutStep(path string) (key, rest string, deeper bool) {
 	var step strings.Builder

@@ -46,7 +46,7 @@ func (c *cursors) Next(page *Page, tally *Tally) Step {
 
 // cursorOf returns the JSON of a page's cursor, or nil if it has none.
 func cursorOf(settings Settings, page *Page) []byte {
-	cursor := jsonx.At(page.JSON, settings.From)
+	cursor := envelope.ElementText(jsonx.At(page.JSON, settings.From))
 	if settings.FromHeader != "" {
 		cursor = jsonx.Quote(page.Header.Get(settings.FromHeader))
 	}

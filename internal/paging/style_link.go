@@ -114,6 +114,10 @@ func linkIn(value []byte) (target string, isURL bool) {
 		return envelope.NextInList(value), true
 	case jsonx.IsObject(value) && jsonx.At(value, "href") != nil:
 		return linkIn(jsonx.At(value, "href"))
+	case jsonx.IsObject(value) && jsonx.At(value, "@href") != nil:
+		return linkIn(jsonx.At(value, "@href"))
+	case jsonx.IsObject(value) && jsonx.At(value, "#text") != nil:
+		return linkIn(jsonx.At(value, "#text"))
 	case text == "" || text == jsonx.Null || text == "false":
 		return "", true
 	case value[0] == '"' && strings.ContainsAny(text, "/?"):

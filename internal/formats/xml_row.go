@@ -1,0 +1,146 @@
+package formats
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+)
+
+// An element costs more memory than its bytes in the document do.
+const maxRowElements = 1_000_000
+
+// An element is one of a row, or the row itself.
+type element struct {
+	tag
+	children [][]*element // those of one name together, in the order in which the names first came
+	from, to int          // the part of the row's text that is inside it
+	hasText  bool         // of its own, and more than space
+	// interleaved is set if another child stands between two of one name.
+	interleaved bool
+}
+
+// A rowBuilder reads one row at a time.
+type rowBuilder struct {
+	open   []*element
+	groups map[childName]int // the index in the parent's children
+	text   rowText
+}
+
+type childName struct {
+	parent *element
+	name   string
+}
+
+// read takes the tokens up to the end of a row, and appends its JSON.
+func (b *rowBuilder) read(tokens *tokenizer, start tag, out []byte) ([]byte, error) {
+	row := &element{tag: start}
+	b.open = append(b.open[:0], row)
+	b.groups = map[childName]int{}
+	b.text = rowText{bytes: b.text.bytes[:0]}
+	limit := tokens.offset() + maxRow
+	for elements := 0; len(b.open) > 0; {
+		next, err := tokens.next()
+		if err != nil {
+			return nil, err
+		}
+		switch next.kind {
+		case startTag:
+			elements += 1 + len(next.tag.attributes)
+			b.start(next.tag)
+		case endTag:
+			b.end()
+		case characters:
+			b.addText(next.text)
+		}
+		if tokens.offset() > limit {
+			return nil, rowTooLong(start.line)
+		}
+		if elements > maxRowElements {
+			return nil, &flaw{limitExceeded.Because(tooManyElements, strconv.Itoa(maxRowElements)), start.line}
+		}
+	}
+	writer := rowWriter{out: out, text: b.text.bytes, row: row}
+	err := writer.object(row, rowDepth)
+	return writer.out, err
+}
+
+func (b *rowBuilder) current() *element { return b.open[len(b.open)-1] }
+
+func (b *rowBuilder) start(t tag) {
+	parent := b.current()
+	child := &element{tag: t, from: len(b.text.bytes)}
+	key := childName{parent, t.name}
+	group, isRepeat := b.groups[key]
+	if !isRepeat {
+		group = len(parent.children)
+		b.groups[key] = group
+		parent.children = append(parent.children, nil)
+	}
+	if group < len(parent.children)-1 {
+		parent.interleaved = true
+	}
+	parent.children[group] = append(parent.children[group], child)
+	b.open = append(b.open, child)
+	b.text.start(t.local)
+}
+
+func (b *rowBuilder) end() {
+	closed := b.current()
+	closed.to = len(b.text.bytes)
+	b.open = b.open[:len(b.open)-1]
+	b.text.end(closed.local)
+}
+
+func (b *rowBuilder) addText(text []byte) {
+	if len(bytes.TrimLeft(text, xmlSpace)) > 0 {
+		b.current().hasText = true
+	}
+	b.text.add(text)
+}
+
+// rowText is all the text of a row in document order, with a space where a tag parts two words.
+type rowText struct {
+	bytes    []byte
+	parted   bool // the next text starts a new word
+	afterEnd bool // the last thing read was an end tag
+}
+
+func (r *rowText) start(name string) {
+	r.parted = r.parted || r.afterEnd || !isInline(name)
+	r.afterEnd = false
+}
+
+func (r *rowText) end(name string) {
+	r.parted = r.parted || !isInline(name)
+	r.afterEnd = true
+}
+
+func (r *rowText) add(text []byte) {
+	if len(text) == 0 {
+		return
+	}
+	if r.parted && !startsWithPunctuation(text) {
+		r.bytes = append(r.bytes, ' ')
+	}
+	r.bytes = append(r.bytes, text...)
+	r.parted = false
+	r.afterEnd = false
+}
+
+// isInline is true of the HTML elements that may stand inside a word, as in H<sub>2</sub>O.
+func isInline(name string) bool {
+	switch name {
+	case "a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "del", "dfn", "em", "font", "i", "ins", "kbd", "mark",
+		"q", "s", "samp", "small", "span", "strike", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr":
+		return true
+	}
+	return false
+}
+
+// startsWithPunctuation is true of a mark that belongs to the word before it, as in "<city>Bern</city>, at noon".
+func startsWithPunctuation(text []byte) bool {
+	standsAlone := len(text) == 1 || isXMLSpace(rune(text[1]))
+	return standsAlone && strings.IndexByte(",.;:!?", text[0]) >= 0
+}
+
+func isXMLSpace(r rune) bool { return r == ' ' || r == '\t' || r == '\r' || r == '\n' }
