@@ -31,16 +31,16 @@ func TestXMLIsNeverPrunedOnPartOfItsPages(t *testing.T) {
 	t.Parallel()
 	api := NewServer(t)
 	api.Handle("/p1", rss(`<atom:link rel="next" href="/p2"/>`+items("a b c d")))
-	api.Handle("/p2", rss(items("e")))
+	api.Handle("/p2", rss(`<atom:link href="/home"/>`+items("e")))
 	p := newProject(t, "", idAndTitle+`source: {format: xml, next: "channel.atom:link"}`)
 	p.exits(0, "import", api.URL+"/p1")
 
 	for want, second := range map[string]http.HandlerFunc{
-		`the body says "Busy`:   rss("<error>Busy</error>"),
+		`the body says "Busy`:    rss("<error>Busy</error>"),
 		`the body says "No key"`: asXML("<error>No key</error>"),
 		"we read 5 of 9 rows":    rss("<os:totalResults>9</os:totalResults>" + items("f")),
 		"an HTML page":           asXML("<html/>"),
-		"neither RSS nor Atom":    asXML("<closed/>"),
+		"neither RSS nor Atom":   asXML("<closed/>"),
 		"is cut off":             asXML("<rss><channel>" + items("f")),
 	} {
 		api.Handle("/p2", second)

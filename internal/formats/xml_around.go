@@ -146,12 +146,16 @@ func (n *node) appendJSON(out []byte, path []string, lastRow []byte) []byte {
 		return jsonx.AppendQuote(out, text)
 	}
 	out = append(out, '{')
+	isList := map[string]bool{}
 	for _, m := range n.members {
 		sameName := n.byName[m.name]
+		if m == sameName[0] {
+			isList[m.name] = n.isLinkList(sameName)
+		}
 		switch {
 		case m.encloses && len(path) > 0:
 			out = m.appendJSON(appendKey(out, m.name), path[1:], lastRow)
-		case !isLinkList(sameName):
+		case !isList[m.name]:
 			out = m.appendJSON(appendKey(out, m.name), nil, nil)
 		case m == sameName[0]:
 			out = appendList(appendKey(out, m.name), sameName)
@@ -167,9 +171,11 @@ func (n *node) appendJSON(out []byte, path []string, lastRow []byte) []byte {
 	return append(out, '}')
 }
 
-func isLinkList(sameName []*node) bool {
-	hasRelation := func(n *node) bool {
-		return n.byName["@rel"] != nil || n.byName["rel"] != nil || n.byName["relation"] != nil
+// isLinkList is true of members that are links with a relation. Atom's <link href="…"/> has one by default.
+func (n *node) isLinkList(sameName []*node) bool {
+	hasRelation := func(link *node) bool {
+		has := func(name string) bool { return link.byName[name] != nil }
+		return has("@rel") || has("rel") || has("relation") || n.encloses && has("@href")
 	}
 	return isLink(sameName[0].name) && slices.ContainsFunc(sameName, hasRelation)
 }

@@ -13,7 +13,8 @@ import (
 
 // XML has no [], so a list without rows looks much like a wrong path or a failure. This file tells them apart.
 
-var errorRoot = regexp.MustCompile(`^(errors?(response)?|fault|(service)?exception(report)?|fehler|maintenance|(service)?unavailable)$`)
+var errorRoot = regexp.MustCompile(
+	`^(errors?(response)?|fault|(service)?exception(report)?|fehler|maintenance|(service)?unavailable)$`)
 
 // withoutRows returns what surrounds the rows of a document that has none. The problem is nil if it is an empty list.
 func (d *document) withoutRows() ([]byte, *validate.Problem) {

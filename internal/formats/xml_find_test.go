@@ -86,9 +86,9 @@ func TestXMLWithoutRows(t *testing.T) {
 	}
 }
 
-func factsOf(t *testing.T, rows, text string) envelope.Facts {
+func factsOf(t *testing.T, text string) envelope.Facts {
 	t.Helper()
-	decoded, err := xmlAt(rows).Decode(strings.NewReader(text))
+	decoded, err := xmlAt("list.offer").Decode(strings.NewReader(text))
 	require.NoError(t, err)
 	defer decoded.Close()
 	assert.Less(t, len(decoded.Body), 4<<10)
@@ -121,11 +121,11 @@ func TestWhatXMLSaysAroundItsRows(t *testing.T) {
 		`<resumptionToken cursor="400" completeListSize="1"></resumptionToken>`: false,
 	} {
 		for _, text := range []string{"<r>" + around + "<list><offer/></list></r>", "<r><list><offer/>" + around + "</list></r>"} {
-			assert.Equal(t, wantsMore, factsOf(t, "list.offer", text).SuggestsMore(1), "%.200s", text)
+			assert.Equal(t, wantsMore, factsOf(t, text).SuggestsMore(1), "%.200s", text)
 		}
 	}
-	assert.Equal(t, "@total", factsOf(t, "list.offer", `<r total="9"><list><offer/></list></r>`).Total().Name)
-	assert.Equal(t, "list.@count", factsOf(t, "list.offer", `<r><list count="9"><offer/></list></r>`).Total().Name)
+	assert.Equal(t, "@total", factsOf(t, `<r total="9"><list><offer/></list></r>`).Total().Name)
+	assert.Equal(t, "list.@count", factsOf(t, `<r><list count="9"><offer/></list></r>`).Total().Name)
 
 	for text, want := range map[string]string{
 		`<r><error code="badToken">Expired</error></r>`:           "Expired",
@@ -134,7 +134,7 @@ func TestWhatXMLSaysAroundItsRows(t *testing.T) {
 		`<error>No key</error>`:                                   "No key",
 		`<r><list><error code="7"/></list></r>`:                   "7",
 	} {
-		assert.Contains(t, factsOf(t, "list.offer", text).Errors, want, text)
+		assert.Contains(t, factsOf(t, text).Errors, want, text)
 	}
-	assert.NotEmpty(t, factsOf(t, "list.offer", `<r stat="fail"><list><offer/></list></r>`).Failure)
+	assert.NotEmpty(t, factsOf(t, `<r stat="fail"><list><offer/></list></r>`).Failure)
 }
