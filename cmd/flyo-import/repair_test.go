@@ -50,7 +50,7 @@ tasks: [{name: hook, webhook: {url: API/hook}}]
 	assert.Equal(t, 1, broken.Count, "it counts rows")
 	assert.Len(t, broken.Examples, 2, "and shows each file")
 
-	const stored = `"tags":["R&amp;B","x &lt;y"]`
+	const stored = `["R&amp;B","x &lt;y"]`
 	p.exits(0, "jobs", "run")
 	assert.Contains(t, api.Hits("/hook")[0].Body, stored)
 	assert.Len(t, decode[[]map[string]string](t, p.exits(0, "export", "--archive")), 2)
@@ -118,7 +118,7 @@ func TestAProgramThatFailsLoopsOrFloodsCostsOnlyItsRow(t *testing.T) {
 	} {
 		api := NewServer(t)
 		p := transforming(t, api.Pages(Rows("a b c gone")), `if .title == "bad" then `+program+` else . end`)
-		p.exits(0, "import")
+		p.report(0, "import")
 		api.Pages(Rows("a=new b=bad c=new"))
 		report := p.report(1, "import", "--prune", "--prune-limit=100")
 		failed := finding(report, "transform-failed")

@@ -54,6 +54,7 @@ func serve(kind Kind) error {
 	// Ctrl-C and systemd signal the whole group. The parent must not take that for the program's fault.
 	signal.Ignore(os.Interrupt, syscall.SIGTERM)
 	time.Local = time.UTC
+	debug.SetGCPercent(800)                 // little stays alive from one request to the next
 	debug.SetMemoryLimit(MaxMemory * 3 / 4) // so that garbage never counts
 	go watchMemory()
 
@@ -61,7 +62,7 @@ func serve(kind Kind) error {
 	if err != nil {
 		return err
 	}
-	in, out := bufio.NewReader(os.Stdin), bufio.NewWriterSize(os.Stdout, 64<<10)
+	in, out := bufio.NewReaderSize(os.Stdin, 64<<10), bufio.NewWriterSize(os.Stdout, 64<<10)
 	message, err := readMessage(in, nil)
 	if err != nil {
 		return err
@@ -76,8 +77,10 @@ func serve(kind Kind) error {
 	for {
 		alarm.Stop()
 		writeMessage(out, reply)
-		if err := out.Flush(); err != nil {
-			return err
+		if mayWait := in.Buffered() == 0; mayWait { // a write for each reply would cost more than most requests do
+			if err := out.Flush(); err != nil {
+				return err
+			}
 		}
 		if message, err = readMessage(in, message); err != nil {
 			return err

@@ -35,22 +35,38 @@ type Worker struct {
 // Each sends the requests from 0 to count-1, and visits their replies in order. A reply is good during its visit.
 // request is called in another goroutine, and again for those that were sent to a child that has ended.
 func (w *Worker) Each(ctx context.Context, count int, request func(i int) []byte, visit func(reply []byte, failure error) error) error {
+	oneByOne := false
 	for next := 0; next < count; {
 		if w.process == nil {
 			if err := w.start(ctx); err != nil {
 				return err
 			}
 		}
-		answered, err := w.exchange(ctx, next, count, request, visit)
+		end := count
+		if oneByOne {
+			end = next + 1
+		}
+		answered, err := w.exchange(ctx, next, end, request, visit)
+		next += answered
+		hasEnded := next < end && err == nil
+		if hasEnded {
+			// Some replies may have been lost with the child, so only a request that was sent alone can be blamed.
+			failure := w.end()
+			if err = ctx.Err(); err == nil && next+1 == end {
+				err = visit(nil, failure)
+				next++
+			}
+			oneByOne = true
+		}
 		if err != nil {
+			w.Close()
 			return err
 		}
-		next += answered
 	}
 	return nil
 }
 
-// exchange goes on until all requests are answered, or the child ends. That answers the current one too.
+// exchange goes on until all requests are answered, or the child ends.
 func (w *Worker) exchange(
 	ctx context.Context, from, to int, request func(int) []byte, visit func([]byte, error) error,
 ) (answered int, err error) {
@@ -60,20 +76,16 @@ func (w *Worker) exchange(
 	defer sending.Wait()
 	sending.Go(func() { p.send(from, to, request) })
 	for ; from+answered < to; answered++ {
-		reply, err := p.receive(w.Timeout + grace)
-		if err != nil {
-			failure := w.end()
-			if ctx.Err() != nil {
-				return answered, ctx.Err()
-			}
-			return answered + 1, visit(nil, failure)
+		reply, gone := p.receive(w.Timeout + grace)
+		if gone == nil {
+			err = visit(reply, nil)
 		}
-		if err := visit(reply, nil); err != nil {
-			w.Close()
-			return answered, err
+		if gone != nil || err != nil {
+			p.kill() // which ends the sending too
+			break
 		}
 	}
-	return answered, nil
+	return answered, err
 }
 
 // Close ends the child, if there is one.
@@ -99,7 +111,11 @@ func (w *Worker) end() error {
 }
 
 func (w *Worker) start(ctx context.Context) error {
-	p, err := startProcess(kindVariable+"="+w.Kind.Name, timeoutVariable+"="+w.Timeout.String())
+	p, err := startProcess(
+		kindVariable+"="+w.Kind.Name,
+		timeoutVariable+"="+w.Timeout.String(),
+		"GOMAXPROCS=2", // one thread is for the limits
+	)
 	if err != nil {
 		return fmt.Errorf("cannot start the process for %s: %w", w.Kind.Name, err)
 	}
@@ -130,7 +146,7 @@ func startProcess(environment ...string) (*process, error) {
 	if runtime.GOOS == "linux" {
 		command.Path = "/proc/self/exe" // the running version, even after an upgrade has replaced the file
 	}
-	command.Env = append(environment, "GOMAXPROCS=2") // one thread is for the limits
+	command.Env = environment
 	in, inErr := command.StdinPipe()
 	out, outErr := command.StdoutPipe()
 	if err := errors.Join(inErr, outErr); err != nil {
