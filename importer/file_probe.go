@@ -34,11 +34,21 @@ func inspect(ctx context.Context, client *httpx.Client, url, field string, depth
 		request.Header.Set("Range", "bytes=0-"+strconv.Itoa(sniffBytes-1))
 	}
 	_, err = client.Do(ctx, request, read)
-	if httpx.StatusOf(err) == http.StatusRequestedRangeNotSatisfiable && depth == Probe {
+	if depth == Probe && mayRefuseRange(httpx.StatusOf(err)) {
 		request.Header.Del("Range")
 		_, err = client.Do(ctx, request, read)
 	}
 	return content, err
+}
+
+// mayRefuseRange is false for the statuses that surely have another cause.
+func mayRefuseRange(status int) bool {
+	switch status {
+	case 0, http.StatusUnauthorized, http.StatusNotFound, http.StatusGone, http.StatusTooManyRequests,
+		http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return false
+	}
+	return true
 }
 
 func sniff(r *http.Response, depth FileCheck) (normalize.Content, error) {

@@ -46,8 +46,14 @@ func (r *row) hasBroken(rule *validate.Rule, column int) bool {
 
 // row reports a problem at a place in a row.
 func (f *flagger) row(row *row, p *validate.Problem, at *check.Place) {
+	if p.IfLowered != nil && f.findings.Severity(p.Rule) != validate.Error {
+		p = &validate.Problem{Rule: p.IfLowered, Detail: p.Detail, Fix: p.Fix}
+	}
 	if isError := f.findings.Add(p, at); isError {
 		row.invalid = true
+	}
+	if p.Rule.AtRisk && !row.atRisk {
+		row.atRisk = f.findings.Severity(p.Rule) != validate.Off
 	}
 	if f.wordsEach && f.findings.Severity(p.Rule) != validate.Off {
 		row.findings = append(row.findings, f.findings.Word(p, at))

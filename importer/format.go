@@ -28,9 +28,16 @@ type Decoded struct {
 	// path of the rows in it. What stands around them is evidence of whether the read is complete.
 	Body   []byte
 	RowsAt string
+	Doubts []Doubt
 	// Parts visits the rows in order, some at a time, as the Body and Notes of a [Page].
 	Parts func(visit func(array []byte, notes []Note) error) error
 	Close func() // may be nil, and may be called again
+}
+
+// A Doubt is a warning about one line of a body that could be read.
+type Doubt struct {
+	Problem validate.Problem
+	Line    int
 }
 
 func (d *Decoded) close() {

@@ -113,6 +113,9 @@ func (in *Intake) report(p validate.Problem, page Page, at check.Place) {
 		}
 		p.Detail = onSecondRead.With(p.Detail.In(validate.English), p.Detail.In(validate.German))
 	}
+	if p.Rule.AtRisk && !in.isOff(p.Rule) && in.run.riskFrom == 0 {
+		in.run.riskFrom = in.pages + 1 // the rows so far are not behind it
+	}
 	at.Page = page.Number
 	at.URL = in.run.redactor.URL(page.URL)
 	in.run.findings.Add(&p, &at)

@@ -36,6 +36,7 @@ type row struct {
 	note     Note
 	data     []byte // nil for a deletion
 	invalid  bool
+	atRisk   bool
 	number   int    // of its id
 	repeated bool   // an earlier row had its id
 	action   Action // empty for lint
@@ -52,7 +53,7 @@ func newPipeline(r *run, mapper *mapping.Mapper) *pipeline {
 		mapping:  mapStage{mapper: mapper, coverage: r.coverage, flags: flags},
 		identify: identifyStage{column: mapper.ID, coverage: r.coverage, flags: flags, failed: map[string]bool{}},
 		compare:  noStore{},
-		count:    countStage{report: &r.report, mapper: mapper, redactor: r.redactor, tell: r.about.Settled},
+		count:    countStage{report: &r.report, riskFrom: &r.riskFrom, mapper: mapper, redactor: r.redactor, tell: r.about.Settled},
 		twice:    r.twice,
 	}
 	p.files.setUp(r, flags, p.settle)

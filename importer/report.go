@@ -80,6 +80,7 @@ type RowCounts struct {
 	Read     int `json:"read"`
 	Valid    int `json:"valid"`
 	Invalid  int `json:"invalid"`
+	AtRisk   int `json:"at_risk"`  // of the valid ones: Flyo may drop them, or store something else
 	Filtered int `json:"filtered"` // those for which the transform gave no row
 }
 

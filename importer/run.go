@@ -37,6 +37,7 @@ type run struct {
 
 	findings *check.Collector
 	breaks   []validate.Clause // those that the source is seen to break, though we can read it
+	riskFrom int               // the first page that Flyo may never read, or 0
 	mapping  MappingSummary
 	report   Report
 	shown    Progress

@@ -11,6 +11,7 @@ const previewRows = 3
 // countStage enters each row in the report, and tells the source what became of it.
 type countStage struct {
 	report   *Report
+	riskFrom *int // see [run]
 	mapper   *mapping.Mapper
 	redactor *httpx.Redactor
 	tell     func(Outcome) // may be nil
@@ -37,6 +38,10 @@ func (s *countStage) add(row *row) {
 		s.report.Rows.Invalid++
 	} else {
 		s.report.Rows.Valid++
+	}
+	isBehindRisk := *s.riskFrom > 0 && row.at.Page >= *s.riskFrom
+	if !row.invalid && (row.atRisk || isBehindRisk) {
+		s.report.Rows.AtRisk++
 	}
 	if row.preview > 0 {
 		s.report.Preview[row.preview-1].Valid = !row.invalid

@@ -195,6 +195,9 @@ func (in *Intake) takeDecoded(a *arrival) (rows int, ok bool, err error) {
 		in.hasGap = true
 		page.cutRow = page.Offset + body.Rows
 	}
+	for _, doubt := range body.Doubts {
+		in.report(doubt.Problem, page, check.Place{Line: doubt.Line})
+	}
 	if !body.JSON || body.RowsAt != "" {
 		in.noteBreach(validate.ClauseArray)
 	}

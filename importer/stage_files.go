@@ -5,7 +5,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/mapping"
 	"github.com/flyo-import/flyo-import/normalize"
@@ -158,16 +157,12 @@ func (s *fileStage) release(all bool) error {
 }
 
 func (s *fileStage) judge(row *row, file awaitedFile) error {
-	if file.err != nil {
-		p, ok := check.Request(fileUnreachable, file.err)
-		if !ok {
-			return file.err
-		}
-		s.flags.field(row, &p, file.column, file.value)
-		return nil
+	p, err := judgeFile(&s.flags.columns[file.column], jsonx.String(file.value), file.probe)
+	if p != nil {
+		s.flags.field(row, p, file.column, file.value)
 	}
-	if p, wrong := file.content.Check(s.flags.columns[file.column].Type); wrong {
-		s.flags.field(row, &p, file.column, file.value)
+	if file.err != nil {
+		return err
 	}
 	// Files of one kind share one result, so a URL costs no more than its map entry.
 	if s.passed[file.content] == nil {

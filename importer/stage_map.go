@@ -1,6 +1,9 @@
 package importer
 
 import (
+	"strconv"
+	"strings"
+
 	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/mapping"
 	"github.com/flyo-import/flyo-import/validate"
@@ -61,9 +64,26 @@ func (s *mapStage) checkFeed(rows int) {
 			s.flags.findings.Add(&p.Problem, &check.Place{Field: column.Name, Path: column.Path, Rows: rows})
 		}
 	}
-	for _, column := range s.mapper.Columns {
+	for i := range s.mapper.Columns {
+		column := &s.mapper.Columns[i]
 		if !column.Type.IsFile() { // that clause takes a request
 			s.flags.findings.Checked(column.Type.Clause())
 		}
+		if dayFirst := column.ProvenOrder(); dayFirst != nil && column.DayFirst == nil {
+			s.flags.findings.Advise(dateAmbiguous, column.Name, orderIsProven.With(strconv.FormatBool(*dayFirst)))
+		}
+	}
+	if paths := s.mapper.Unchecked(); len(paths) > 0 {
+		p := fieldsUnchecked.Because(theseKeys, strconv.Itoa(len(paths)), strings.Join(paths, ", "))
+		s.flags.findings.Add(&p, &check.Place{Rows: rows})
+		s.flags.findings.CheckedInPart(validate.ClauseFiles, validate.ClauseDates, validate.ClauseDatetimes)
 	}
 }
+
+var (
+	theseKeys     = validate.Text{EN: "{1:key|keys}: {2}", DE: "{1:Schlüssel|Schlüssel}: {2}"}
+	orderIsProven = validate.Text{
+		EN: "the field's other values show the order: add day_first: {1} to it",
+		DE: "die übrigen Werte des Felds zeigen die Reihenfolge: ihm day_first: {1} hinzufügen",
+	}
+)

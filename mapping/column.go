@@ -1,8 +1,10 @@
 package mapping
 
 import (
+	"bytes"
 	"cmp"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,14 +34,21 @@ type Column struct {
 
 // A source is one path of a column.
 type source struct {
-	top, leaf *node
-	rest      []string // the steps below leaf
-	seen      bool     // some row had leaf
+	nodes []*node  // of the steps that the scanner follows
+	leaf  *node    // the last of those
+	rest  []string // the steps below leaf
 	// Whether the steps below leaf have ever led to a value, and ever led nowhere. An empty array does neither.
 	found, missed bool
 }
 
-func (s source) isAbsent() bool { return !s.seen || s.missed && !s.found }
+func (s *source) bind(nodes []*node) {
+	s.nodes = nodes
+	s.leaf = nodes[len(nodes)-1]
+}
+
+func (s source) top() *node { return s.nodes[0] }
+
+func (s source) isAbsent() bool { return !s.leaf.seen || s.missed && !s.found }
 
 func newColumn(f Field, m Mapping, paths *tree) Column {
 	c := Column{Field: f, List: f.isList(), joinsList: f.Join != nil, normalizer: f.normalizer(m.Zone)}
@@ -60,8 +69,9 @@ func newColumn(f Field, m Mapping, paths *tree) Column {
 	for _, path := range c.From {
 		keys, _ := splitPath(path)
 		scanned, rest := splitKeys(keys, m.Elements)
-		top, leaf := paths.add(scanned)
-		c.sources = append(c.sources, source{top: top, leaf: leaf, rest: rest})
+		from := source{rest: rest}
+		from.bind(paths.add(scanned))
+		c.sources = append(c.sources, from)
 	}
 	joinsOnePath := c.joinsList && len(c.From) == 1
 	c.needsRepair = m.Elements || f.hasEvery() || f.First || f.Split != "" || len(f.Blank) > 0 || joinsOnePath
@@ -80,4 +90,15 @@ func (c *Column) defaultValue() []byte {
 func (c Column) Joins() bool {
 	hasList := c.Split != "" || c.hasEvery()
 	return !c.List && (hasList || len(c.From) > 1 && !c.First)
+}
+
+// ProvenOrder says whether the column's values so far show that the day comes first. It is nil if they do not decide.
+func (c *Column) ProvenOrder() (dayFirst *bool) { return c.normalizer.ProvenOrder() }
+
+var timeOfDay = regexp.MustCompile(`(?i)^\s*\d\d?(([:.h]\d\d){1,2}(\.\d+)?\s*(uhr|h|[ap]m|z|[+-]\d\d:?\d\d)?|\s*(uhr|h|[ap]m))\s*$`)
+
+// isTimeAlone is true of a joined date whose day is blank. gap is the first part that is.
+func (c *Column) isTimeAlone(joined []byte, gap int) bool {
+	mayLackDay := gap == 0 || gap > 0 && bytes.Contains(joined, []byte(":")) // 17.03 before a blank year is no time
+	return mayLackDay && len(c.sources) > 1 && c.Type.IsDate() && timeOfDay.Match(joined)
 }

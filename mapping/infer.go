@@ -2,9 +2,14 @@ package mapping
 
 import (
 	"encoding/json"
+	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"github.com/flyo-import/flyo-import/normalize"
 )
 
 // An Inference is a mapping guessed from a sample, with its evidence.
@@ -17,7 +22,16 @@ type Inference struct {
 	Candidates  []Candidate                // for the id, the best first
 	Combination *Candidate                 // fields that are unique together, if the best one alone is not
 	Samples     map[string]json.RawMessage // a value of each field that has any, by name
-	Lowerings   []Lowering
+
+	// What a config could add to save rows. Mapping has none of it, and so shows what Flyo would do.
+	Lowerings []Lowering
+	Repairs   map[string]Repair // by the field's name
+
+	IsPartial bool     // the source has more rows than the sample
+	LeftOut   []string // the paths that are not mapped, since they describe the API
+	Unchecked []string // the paths whose values may be dates or files, and are not mapped as such
+
+	known map[string]bool // the paths that the sample has
 }
 
 // A Candidate is one or more fields that might identify a row.
@@ -33,6 +47,7 @@ type Candidate struct {
 func (s *Survey) Infer() *Inference {
 	s.observeAll()
 	in := &Inference{Mapping: Mapping{Elements: s.Elements}, Rows: s.rows, Samples: map[string]json.RawMessage{}}
+	in.noteCoverage(s)
 	fields := s.fields()
 	singles := slices.DeleteFunc(slices.Clone(fields), func(o *observed) bool { return o.inList })
 	in.Candidates = s.candidates(singles)
@@ -47,16 +62,43 @@ func (s *Survey) Infer() *Inference {
 	for _, o := range fields {
 		// A guessed id is content too, such as a title.
 		if o.path != id || in.Guessed {
-			in.add(Field{Name: in.freeName(o, fields), From: []string{o.path}, Type: o.inferType()}, o)
+			in.add(Field{Name: in.freeName(o, fields), From: []string{o.path}, Type: o.inferType(), Zone: o.zoneByName()}, o)
 		}
 	}
 	return in
 }
 
+func (in *Inference) noteCoverage(s *Survey) {
+	in.Repairs = map[string]Repair{}
+	in.IsPartial = s.full()
+	in.Unchecked = s.unchecked()
+	in.known = map[string]bool{}
+	for path := range s.byPath {
+		in.known[path] = true
+	}
+	for path, hadNoRoom := range s.passedOver {
+		in.known[path] = true
+		if !hadNoRoom && !strings.Contains(path, every) {
+			in.LeftOut = append(in.LeftOut, path)
+		}
+	}
+	slices.Sort(in.LeftOut)
+}
+
+var utcName = regexp.MustCompile(`_(gmt|utc)$`)
+
+func (o *observed) zoneByName() *time.Location {
+	if o.inferType() == normalize.Datetime && utcName.MatchString(snakeCase(o.keys[len(o.keys)-1])) {
+		return time.UTC
+	}
+	return nil
+}
+
 func (in *Inference) add(f Field, o *observed) {
 	in.Mapping.Fields = append(in.Mapping.Fields, f)
-	in.findLowerings(f, o)
-	if i := slices.IndexFunc(o.values, func(v []byte) bool { return v != nil }); i >= 0 {
+	in.findRepairs(f, o)
+	isTelling := func(value []byte) bool { return value != nil && (f.Type == normalize.Raw || !isFiller(value)) }
+	if i := slices.IndexFunc(o.values, isTelling); i >= 0 {
 		in.Samples[f.Name] = o.values[i]
 	}
 }
@@ -66,6 +108,9 @@ func (in *Inference) freeName(o *observed, all []*observed) string {
 	keys := o.keys
 	if last := len(keys) - 1; last > 0 && keys[last] == "rendered" { // WordPress
 		keys = keys[:last]
+	}
+	if len(keys) > 1 && keys[0] == "_source" { // Elasticsearch
+		keys = keys[1:]
 	}
 	taken := func(name string) bool {
 		return name == SourceID || slices.ContainsFunc(in.Mapping.Fields, func(f Field) bool { return f.Name == name }) ||
@@ -83,4 +128,20 @@ func (in *Inference) freeName(o *observed, all []*observed) string {
 }
 
 // Mapper prepares the mapping, even without a source_id: its records then have no ID.
-func (in *Inference) Mapper() *Mapper { return compile(in.Mapping) }
+func (in *Inference) Mapper() *Mapper {
+	m := compile(in.Mapping)
+	m.unchecked = slices.Clone(in.Unchecked)
+	if in.IsPartial {
+		known := maps.Clone(in.known)
+		m.scanner.onOtherKey = func(path string) {
+			if !known[path] && len(m.unchecked) < samplePaths {
+				known[path] = true
+				m.unchecked = append(m.unchecked, path)
+			}
+		}
+	}
+	return m
+}
+
+// Unchecked returns, for an inferred mapping, the paths that the rows so far have and that nobody has looked at.
+func (m *Mapper) Unchecked() []string { return m.unchecked }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -12,25 +13,37 @@ import (
 	"github.com/flyo-import/flyo-import/normalize"
 )
 
-// Names of ids, the most telling first.
-var idNames = []string{"sourceid", "id", "externalid", "uuid", "guid", "uid", "identifier", "objectid", "pk", "sku", "slug"}
+var (
+	// Names of ids, the most telling first.
+	idNames = strings.Fields("sourceid id externalid uuid guid uid identifier objectid oid globalid recordid gid fid pk sku slug")
+	// Such a name may be the row's own id (event_id, id2) or a reference to another record (author_id).
+	maybeID = regexp.MustCompile(`(^|_)(id|uuid|guid|uid|key|code|nr|no|ref|number|nummer|identifier|identifiant)\d*$|^id_`)
+	// Objects that hold the record's own fields, and not those of another record.
+	wrapperNames    = strings.Fields("properties attributes fields source node data record document doc item meta metadata sys system id")
+	coordinateNames = strings.Fields("lat latitude lon lng long longitude x y easting northing coord coords coordinates geo geopoint")
+	volatileNames   = strings.Fields("updated modified changed count views score rank index position etag hash version")
+)
 
-// Such a name may be the row's own id (event_id, id2) or a reference to another record (author_id).
-var maybeID = regexp.MustCompile(`(^|_)(id|uuid|guid|uid|key|code|nr|ref)\d*$|^id_`)
+// isOwn is false for a field of a nested record, such as venue.id.
+func (o *observed) isOwn() bool {
+	isOther := func(key string) bool { return !slices.Contains(wrapperNames, snakeCase(key)) }
+	return !slices.ContainsFunc(o.keys[:len(o.keys)-1], isOther)
+}
 
-// idRank is lower for a more telling name, and -1 for one that tells nothing.
-func (o *observed) idRank(unique, filled int) int {
-	if len(o.keys) > 1 {
-		return -1
-	}
-	name := snakeCase(o.keys[0])
-	if rank := slices.Index(idNames, strings.ReplaceAll(name, "_", "")); rank >= 0 {
+const noRank = 1000
+
+// nameRank is lower for a name that is more surely that of the row's id.
+func (o *observed) nameRank() int {
+	name := snakeCase(o.keys[len(o.keys)-1])
+	switch rank := slices.Index(idNames, strings.ReplaceAll(name, "_", "")); {
+	case !o.isOwn():
+		return noRank
+	case rank >= 0:
 		return rank
-	}
-	if maybeID.MatchString(name) && 10*unique >= 8*filled { // a reference would repeat more
+	case maybeID.MatchString(name):
 		return len(idNames)
 	}
-	return -1
+	return noRank
 }
 
 // idText returns a row's value if it can be part of an id.
@@ -58,43 +71,103 @@ func (s *Survey) measure(parts ...*observed) Candidate {
 		if len(texts) == len(parts) {
 			id := strings.Join(texts, " ")
 			distinct[id] = true
-			c.Filled, c.Longest = c.Filled+1, max(c.Longest, utf8.RuneCountInString(id))
+			c.Filled++
+			c.Longest = max(c.Longest, utf8.RuneCountInString(id))
 		}
 	}
 	c.Unique = len(distinct)
 	return c
 }
 
-// volatility orders fields by how likely they are to change while the record stays the same one.
-func (o *observed) volatility() int {
-	fractional := slices.ContainsFunc(o.values, func(v []byte) bool { return v != nil && v[0] != '"' && bytes.IndexByte(v, '.') >= 0 })
-	name := snakeCase(strings.Join(o.keys, "_"))
-	switch t := o.inferType(); {
-	case fractional || strings.Contains(name, "updated") || strings.Contains(name, "modified") || t == normalize.Textarea:
-		return 3
-	case t == normalize.Raw && !o.mostly(isLink) || t.IsFile():
-		return 2
-	case t.IsDate():
-		return 1
+// A steadiness says how likely values are to stay while their record stays the same one. The lowest is the best.
+type steadiness int
+
+const (
+	likeCode steadiness = iota
+	likeLink
+	likeName
+	likeAmount
+	likeDate
+	likeMeasure // a coordinate, a price, a long text, or a time of the last change
+)
+
+var fraction = regexp.MustCompile(`^-?\d+[.,]\d+([,; ]+-?\d+\.\d+)?$`)
+
+func (o *observed) steadiness() steadiness {
+	isNumber := func(text []byte) bool {
+		_, err := strconv.Atoi(string(text))
+		return err == nil
 	}
-	return 0
+	lastKey := o.keys[len(o.keys)-1:]
+	switch t := o.inferType(); {
+	case o.mostly(fraction.Match), t == normalize.Textarea, namedLike(lastKey, volatileNames), namedLike(o.keys, coordinateNames):
+		return likeMeasure
+	case t.IsDate():
+		return likeDate
+	case t.IsFile(), o.mostly(isNumber) && !o.rises():
+		return likeAmount
+	case o.mostly(isLink):
+		return likeLink
+	case o.mostly(func(text []byte) bool {
+		return bytes.ContainsAny(text, "0123456789") && !bytes.Contains(text, []byte(" "))
+	}):
+		return likeCode
+	}
+	return likeName
+}
+
+// rises is true of numbers that only grow from row to row, as serial numbers do.
+func (o *observed) rises() bool {
+	return slices.IsSortedFunc(o.values, func(a, b []byte) int { return cmp.Or(len(a)-len(b), bytes.Compare(a, b)) })
+}
+
+// The classes of candidates, the best first.
+const (
+	uniqueAndNamed = iota
+	namedID        // with some gaps or repeats, which are to become findings
+	unique
+	mostlyUnique
+	neither
+)
+
+type rankedCandidate struct {
+	Candidate
+	class, rank int
+	steadiness  steadiness
+}
+
+func (s *Survey) rank(o *observed) (r rankedCandidate, canBeID bool) {
+	r = rankedCandidate{Candidate: s.measure(o), rank: o.nameRank(), steadiness: o.steadiness(), class: neither}
+	isCalledID := r.rank < len(idNames)
+	if r.Filled == 0 || r.steadiness >= likeDate && !isCalledID {
+		return r, false
+	}
+	isMostlyFilled := 2*r.Filled >= s.rows
+	switch {
+	case r.Unique == s.rows && r.rank != noRank:
+		r.class = uniqueAndNamed
+	case isCalledID && isMostlyFilled && 2*r.Unique >= r.Filled:
+		r.class = namedID
+	case r.Unique == s.rows:
+		r.class = unique
+	case isMostlyFilled && (isCalledID || r.rank != noRank && 10*r.Unique >= 8*r.Filled): // a reference would repeat more
+		r.class = mostlyUnique
+	}
+	r.Named = r.class != unique && r.class != neither
+	return r, true
 }
 
 func (s *Survey) candidates(fields []*observed) []Candidate {
-	type ranked struct {
-		Candidate
-		rank, volatility int
-	}
-	var all []ranked
+	var all []rankedCandidate
 	for _, o := range fields {
-		if c := s.measure(o); c.Filled > 0 {
-			rank := o.idRank(c.Unique, c.Filled)
-			c.Named = rank >= 0
-			all = append(all, ranked{c, rank, o.volatility()})
+		if r, canBeID := s.rank(o); canBeID {
+			all = append(all, r)
 		}
 	}
-	slices.SortStableFunc(all, func(a, b ranked) int {
-		return cmp.Or(trueFirst(a.Named, b.Named), b.Unique-a.Unique, a.rank-b.rank, a.volatility-b.volatility, trueFirst(a.Longest <= 32, b.Longest <= 32))
+	slices.SortStableFunc(all, func(a, b rankedCandidate) int {
+		isLink := func(r rankedCandidate) bool { return r.Named && r.steadiness == likeLink }
+		return cmp.Or(a.class-b.class, b.Unique-a.Unique, trueFirst(!isLink(a), !isLink(b)), a.rank-b.rank,
+			int(a.steadiness-b.steadiness), trueFirst(a.Longest <= 32, b.Longest <= 32))
 	})
 	var candidates []Candidate
 	for i, r := range all {
@@ -113,47 +186,4 @@ func trueFirst(a, b bool) int {
 		return -1
 	}
 	return 1
-}
-
-// combination looks for two fields, or else three, that are filled and unique together.
-func (s *Survey) combination(fields []*observed) *Candidate {
-	type part struct {
-		*observed
-		unique, volatility int
-	}
-	var parts []part
-	for _, o := range fields {
-		if c := s.measure(o); c.Filled == s.rows && c.Unique > 1 {
-			parts = append(parts, part{o, c.Unique, o.volatility()})
-		}
-	}
-	slices.SortStableFunc(parts, func(a, b part) int { return cmp.Or(a.volatility-b.volatility, b.unique-a.unique) })
-	parts = parts[:min(len(parts), 10)]
-
-	var best *Candidate
-	least := 0
-	try := func(chosen ...part) {
-		cost, observed := len(chosen), make([]*observed, len(chosen))
-		for i, p := range chosen {
-			cost, observed[i] = cost+p.volatility, p.observed
-		}
-		if best == nil || cost < least {
-			if c := s.measure(observed...); c.Unique == s.rows {
-				best, least = &c, cost
-			}
-		}
-	}
-	for i, a := range parts {
-		for _, b := range parts[i+1:] {
-			try(a, b)
-		}
-	}
-	for i, a := range parts {
-		for k, b := range parts[i+1:] {
-			for _, c := range parts[i+1+k+1:] {
-				try(a, b, c)
-			}
-		}
-	}
-	return best
 }

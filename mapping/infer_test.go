@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -62,6 +63,14 @@ func TestInferenceChoosesTheID(t *testing.T) {
 		{table(`valid: 1 1 2`, `venue: {"id":1} {"id":1} {"id":2}`, titles), "title", true},
 		{table(`price: 1.5 2.5 3.5`, `updated: "x" "y" "z"`, titles), "title", true},
 		{table(`id: true false -`, `a: 1 1 2`, `b: 1 2 -`, `c: [1] [2] [3]`), "", false},
+		{table(titles, `gid: 7 3 9`, `meter_id: - 1 -`), "gid", false},
+		{table(titles, `id: 1 - -`), "title", true},
+		{table(titles, `properties: {"id":1} {"id":2} {"id":3}`), "properties.id", false},
+		{table(titles, `_id: {"$oid":"a"} {"$oid":"b"} {"$oid":"c"}`), "_id.$oid", false},
+		{table(`image: {"id":1} {"id":2} {"id":3}`, `id: 1 1 2`), "id", false},
+		{table(`guid: "https://a.example/1" "https://a.example/2" "https://a.example/3"`, `post_id: 1 2 3`), "post_id", false},
+		{table(titles, `link: "https://a.example/1" "https://a.example/2" "https://a.example/3"`), "link", true},
+		{table(`day: "2027-01-01" "2027-01-02" "2027-01-03"`, `lat: "47.1" "47.2" "47.3"`, `x: 1 2 3`), "", false},
 		{`[{}]`, "", false},
 		{`[{"a":1,"a":null,"b":1},{"a":2,"b":2}]`, "b", true},
 	} {
@@ -96,14 +105,16 @@ func TestInferenceTakesTheTypeOfMostValues(t *testing.T) {
 	for want, columns := range map[normalize.Type][]string{
 		normalize.Text: {
 			`v: "a" "b" 1`, `v: null ""`, `v: "8001" "3000"`, `v: "1.2.10"`, `v: "May"`, `v: "a.jpg"`, `v: "TBD" "tbc" "2026-04-12"`,
-			`v: "a" "b" {"c":1}`, `phone: "1776007800"`,
+			`v: "a" "b" {"c":1}`, `phone: "1776007800"`, `v: "10-2-15"`, `v: "2024-001"`, `image: "a.jpg"`, `v: "a" false false`,
 		},
 		normalize.Textarea: {`v: "a" "a\nb"`, `v: "<p>a</p>"`},
-		normalize.Date:     {`v: "2026-04-12" "2026-04-13" "TBD" "" "" null`, `v: "12.04.2026"`, `v: "04/12/2026"`, `date: 20260412`},
-		normalize.Datetime: {`v: "2026-04-12T15:30:00Z" "2026-04-12T15:30" "2026-04-12"`, `starts_at: 1776007800`, `createdAt: "1776007800000"`},
-		normalize.Image:    {`v: ` + at + `a.JPG?w=1"`, `v: ` + at + `a.svg#icon"`, `photo: ` + at + `1"`, `coverImage: "/a.png"`},
-		normalize.File:     {`v: ` + at + `a.pdf"`, `v: ` + at + `a.pdf#page=2"`, `download: ` + at + `1"`, `attachment: ` + at + `a.png" ` + at + `b.png" ` + at + `c.pdf"`},
-		normalize.Raw:      {`v: 1 2.5 "a"`, `v: true`, `v: ["a"] []`, `v: ` + at + `page"`, `v: "https://example.zip"`, `views: 1776007800`},
+		normalize.Date: {`v: "2026-04-12" "2026-04-13" "TBD" "" "" null`, `v: "12.04.2026"`, `v: "04/12/2026"`, `date: 20260412`,
+			`v: "2026-04-12" "0000-00-00" "null" false`, `Startdatum: "10-2-15"`},
+		normalize.Datetime: {`v: "2026-04-12T15:30:00Z" "2026-04-12T15:30" "2026-04-12"`, `starts_at: 1776007800`, `createdAt: "1776007800000"`, `v: "/Date(1800000000000)/"`},
+		normalize.Image:    {`v: ` + at + `a.JPG?w=1"`, `v: ` + at + `a.svg#icon"`, `photo: ` + at + `1"`, `coverImage: "/a.png"`, `v: false false ` + at + `a.png"`},
+		normalize.File: {`v: ` + at + `a.pdf"`, `v: ` + at + `a.jpg" ` + at + `b.jpg" ` + at + `c.mp3"`,
+			`v: ` + at + `a.pdf#page=2"`, `download: ` + at + `1"`, `attachment: ` + at + `a.png" ` + at + `b.png" ` + at + `c.pdf"`},
+		normalize.Raw: {`v: 1 2.5 "a"`, `v: true`, `v: false`, `v: true false`, `v: []`, `v: ["a"] []`, `v: ` + at + `page"`, `v: "https://example.zip"`, `views: 1776007800`},
 	} {
 		for _, column := range columns {
 			fields := infer(table(column)).Mapping.Fields
@@ -117,7 +128,7 @@ func TestInferredMappingIsUsable(t *testing.T) {
 		"_links":{"self":"s"},"images":[{"url":"https://example.org/a.png"}]}]`
 	in := infer(page)
 	assert.Equal(t, []string{
-		"source_id=id:", "title=title.rendered:text", `a.b=a\.b:text`, "venue_name_2=venue.name:text", "venue_geo_box=venue.geo.box:raw",
+		"source_id=id:", "title=title.rendered:text", `a.b=a\.b:text`, "venue_name_2=venue.name:text", "venue_geo_box_n=venue.geo.box.n:raw",
 		"venue_name=venue_name:text", "images=images:raw", "images_url=images.*.url:image",
 	}, describe(in))
 	m := mapperOf(t, in.Mapping.Fields...)
@@ -151,4 +162,29 @@ func TestTheSampleIsBounded(t *testing.T) {
 	fields := describe(infer(`[{"map":{` + strings.Join(keys, ",") + `},"id":1}]`))
 	assert.LessOrEqual(t, len(fields), samplePaths)
 	assert.Equal(t, "source_id=id:", fields[0], "a wide object must not crowd out the id")
+}
+
+func TestInferenceSaysWhatWouldSaveRows(t *testing.T) {
+	in := infer(table(`id: 1 2 3`, `day: "31/01/2027" "01/02/2027" "0000-00-00"`, `photo: "a.jpg" "b.jpg" false`,
+		`updated: 1800000000000`, `at: "1.3.2027,10:00"`, `date_gmt: "2027-03-01T10:00:00"`))
+	assert.Equal(t, Repair{DayFirst: new(true), Blank: blanks(`"0000-00-00"`)}, in.Repairs["day"])
+	assert.Equal(t, Repair{NeedsBase: true, Blank: blanks(`false`)}, in.Repairs["photo"])
+	assert.Equal(t, []Lowering{{"timestamp-suspect", from("updated"), false}, {"datetime-not-iso", from("at"), true}}, in.Lowerings)
+	assert.Equal(t, time.UTC, in.Mapping.Fields[5].Zone)
+}
+
+func TestInferenceLeavesNoFieldOutInSilence(t *testing.T) {
+	in := infer(`[{"_id":"a","_source":{"title":"x","a":{"b":{"c":{"day":"2027-01-02"}}}},"_links":{"self":"s"}}]`)
+	assert.Equal(t, []string{"source_id=_id:", "title=_source.title:text", "a_b_c_day=_source.a.b.c.day:date"}, describe(in))
+	assert.Equal(t, []string{"_links"}, in.LeftOut)
+
+	var wide, byDay []string
+	for n := range samplePaths + 1 {
+		wide = append(wide, fmt.Sprintf(`"k%c%c":1`, 'a'+n/40, 'Ā'+n%40))
+		byDay = append(byDay, fmt.Sprintf(`"%d":"open"`, 20270000+n))
+	}
+	in = infer(`[{"hours":{` + strings.Join(byDay, ",") + `},"texts":{` + strings.ReplaceAll(strings.Join(wide, ","), "{", "z1") + `}}]`)
+	assert.Contains(t, describe(in), "hours=hours:raw", "its keys are data")
+	assert.NotEmpty(t, in.Unchecked)
+	assert.Equal(t, in.Unchecked, in.Mapper().Unchecked())
 }

@@ -14,17 +14,19 @@ import (
 )
 
 var (
-	imageNames = strings.Fields("image images img photo photos picture pictures thumbnail thumb logo avatar cover poster banner icon bild bilder foto fotos")
+	imageNames = strings.Fields("image images img photo photos picture pictures thumbnail thumb logo avatar cover poster banner icon bild bilder foto fotos gallery galerie immagine")
 	fileNames  = strings.Fields("file files attachment attachments download downloads pdf document documents datei dateien dokument anhang")
-	timeNames  = strings.Fields("at time timestamp ts date datetime start starts end ends begin created updated modified published expires from until datum zeit")
+	timeNames  = strings.Fields("at time timestamp ts date datetime start starts end ends begin created updated modified published expires from until datum zeit " +
+		"day tag von bis beginn ende deadline due startdate enddate birthday debut fin jour data giorno")
 
 	imageExtensions = strings.Fields(".jpg .jpeg .png .gif .webp .avif .svg .bmp .tif .tiff .heic .ico")
 	fileExtensions  = strings.Fields(".pdf .doc .docx .xls .xlsx .ppt .pptx .odt .ods .rtf .csv .zip .ics .gpx .epub .mp3 .mp4 .mov .wav .webm")
 
 	camelHump = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 	notWord   = regexp.MustCompile(`[^a-z0-9]+`)
-	// 1.2.10 could be a day in 2010, but is a version. A date has a long year or padded parts.
-	versionLike = regexp.MustCompile(`^(\d\.\d\d?|\d\d\.\d)\.\d\d$`)
+	// 1.2.10, 10-2-15 and 2024-001 could be days, but are versions and codes, unless the field is named like a date.
+	versionLike    = regexp.MustCompile(`^((\d\.\d\d?|\d\d\.\d)\.|\d\d?[-/]\d\d?[-/]|\d{4}-\d)\d\d$`)
+	germanCompound = regexp.MustCompile(`(?i)(datum|zeit|zeitpunkt)$`)
 )
 
 func snakeCase(key string) string {
@@ -43,25 +45,38 @@ func isLink(text []byte) bool {
 func (o *observed) mostly(holds func(text []byte) bool) bool {
 	n := 0
 	for _, value := range o.values {
-		if value != nil && holds([]byte(jsonx.String(value))) {
+		if value != nil && !isContainer(value) && holds([]byte(jsonx.String(value))) {
 			n++
 		}
 	}
 	return 2*n > o.singles
 }
 
-// inferType gives a field the type that most of its values have.
+// inferType gives a field the type that most of its values have. Fillers do not count.
 func (o *observed) inferType() normalize.Type {
-	if o.arrays > o.singles {
+	if o.kind == "" {
+		o.kind = o.electType()
+	}
+	return o.kind
+}
+
+func (o *observed) electType() normalize.Type {
+	if o.arrays+o.objects > o.singles {
 		return normalize.Raw
 	}
+	lastKey := o.keys[len(o.keys)-1]
 	v := voter{
-		image: namedLike(o.keys, imageNames), file: namedLike(o.keys, fileNames), time: namedLike(o.keys[len(o.keys)-1:], timeNames),
+		image: namedLike(o.keys, imageNames), file: namedLike(o.keys, fileNames),
+		time:  namedLike([]string{lastKey}, timeNames) || germanCompound.MatchString(lastKey),
 		dates: normalize.Normalizer{Type: normalize.Datetime},
 	}
-	votes := map[normalize.Type]int{}
+	votes, hasBareFiller := map[normalize.Type]int{}, false
 	for _, value := range o.values {
-		if value != nil && !isContainer(value) {
+		switch {
+		case value == nil:
+		case isFiller(value):
+			hasBareFiller = hasBareFiller || value[0] != '"'
+		case !isContainer(value):
 			votes[v.vote(value)]++
 		}
 	}
@@ -75,12 +90,16 @@ func (o *observed) inferType() normalize.Type {
 	}
 	family := slices.MaxFunc(families, func(a, b []normalize.Type) int { return total(a) - total(b) })
 	switch {
+	case total(family) == 0 && hasBareFiller:
+		return normalize.Raw
 	case total(family) == 0:
 		return normalize.Text
+	case family[0] == normalize.Image && o.inList && 4*votes[normalize.Raw] > total(family):
+		return normalize.Raw // links of all kinds, of which some are files
 	case family[0] == normalize.Text && votes[normalize.Textarea] > 0:
 		return normalize.Textarea
-	case family[0] == normalize.Image && v.file && !v.image && votes[normalize.File] > 0:
-		return normalize.File // attachments are often pictures, and need not be
+	case family[0] == normalize.Image && votes[normalize.File] > 0:
+		return normalize.File // an image is a file too
 	}
 	return slices.MaxFunc(family, func(a, b normalize.Type) int { return votes[a] - votes[b] })
 }
@@ -99,7 +118,7 @@ func (v *voter) vote(value []byte) normalize.Type {
 		if v.time && (6e8 < number && number < 41e8 || 6e11 < number && number < 41e11) {
 			return normalize.Datetime
 		}
-		if v.time && len(text) == 8 && v.reads(value, timestampSuspect) {
+		if v.time && len(text) == 8 && (text[:2] == "19" || text[:2] == "20") && v.reads(value) {
 			return normalize.Date
 		}
 		if value[0] == '"' {
@@ -110,11 +129,11 @@ func (v *voter) vote(value []byte) normalize.Type {
 	if location := text[:strings.IndexAny(text+"?", "?#")]; !link || strings.Count(location, "/") > 2 { // example.mov is a host
 		extension = strings.ToLower(path.Ext(location))
 	}
-	// A path or file name counts where the field's name agrees, so that it becomes a finding.
+	// A path counts where the field's name agrees, so that it becomes a finding. A bare file name is text.
 	switch {
 	case value[0] != '"':
 		return normalize.Raw
-	case slices.Contains(imageExtensions, extension) && (link || v.image && !strings.Contains(text, " ")):
+	case slices.Contains(imageExtensions, extension) && (link || v.image && strings.Contains(text, "/") && !strings.Contains(text, " ")):
 		return normalize.Image
 	case slices.Contains(fileExtensions, extension) && (link || v.file && strings.HasPrefix(text, "/")):
 		return normalize.File
@@ -126,20 +145,18 @@ func (v *voter) vote(value []byte) normalize.Type {
 		return normalize.Raw
 	case len(text) > 255 || strings.Contains(text, "\n") || strings.Contains(text, "</p>") || strings.Contains(text, "<br"):
 		return normalize.Textarea
-	case versionLike.MatchString(text) && !v.time || !v.reads(value, nil):
+	case versionLike.MatchString(text) && !v.time || !v.reads(value):
 		return normalize.Text
-	case strings.Contains(text, ":") || len(text) > 8 && text[8] == 'T':
+	case strings.Contains(text, ":") || strings.Contains(text, "Date(") || strings.Contains(strings.ToLower(text), "uhr") ||
+		len(text) > 8 && text[8] == 'T':
 		return normalize.Datetime
 	}
 	return normalize.Date
 }
 
-// reads reports whether a value is a date at all, and breaks the rule if one is given.
-func (v *voter) reads(value []byte, rule *validate.Rule) bool {
+// reads reports whether a value is a date at all.
+func (v *voter) reads(value []byte) bool {
 	var problems []validate.Problem
 	v.scratch, problems = v.dates.Append(v.scratch[:0], value)
-	breaks := func(rule *validate.Rule) bool {
-		return slices.ContainsFunc(problems, func(p validate.Problem) bool { return p.Rule == rule })
-	}
-	return !breaks(dateInvalid) && (rule == nil || breaks(rule))
+	return !slices.ContainsFunc(problems, func(p validate.Problem) bool { return p.Rule == dateInvalid || p.IfLowered != nil })
 }

@@ -67,15 +67,21 @@ func (m *Mapper) watchKeys(row []span) {
 		late := false
 		for k := range m.Columns[i].sources {
 			from := &m.Columns[i].sources[k]
-			from.seen = from.seen || row[from.leaf.slot].end != 0
-			m.keys.settled = m.keys.settled && from.seen && m.keys.first[from.top.slot].end != 0
-			if !late && m.keys.first[from.top.slot].end == 0 && row[from.top.slot].end != 0 {
+			for _, step := range from.nodes {
+				step.seen = step.seen || row[step.slot].end != 0
+			}
+			top := from.top().slot
+			isInFirstRow := m.keys.first[top].end != 0
+			m.keys.settled = m.keys.settled && from.leaf.seen && isInFirstRow
+			if !late && !isInFirstRow && row[top].end != 0 {
 				late = true
-				m.record.Problems = append(m.record.Problems, Problem{Problem: columnLate.Because(firstRowLacks, from.top.key), Column: i})
+				m.record.Problems = append(m.record.Problems, Problem{Problem: columnLate.Because(firstRowLacks, from.top().key), Column: i})
 			}
 		}
 	}
 }
+
+var mapInstead = validate.Text{EN: `if so, map "{1}" in place of "{2}"`, DE: `falls ja, "{1}" statt "{2}" mappen`}
 
 // Absent returns a problem for each column with a path that no row so far had.
 func (m *Mapper) Absent() []Problem {
@@ -87,6 +93,11 @@ func (m *Mapper) Absent() []Problem {
 			continue
 		}
 		path := column.From[k]
+		steps := column.sources[k].nodes
+		isOneKey := slices.Contains(m.keys.paths, jsonx.EscapeKey(path)) // with dots in it
+		if i := slices.IndexFunc(steps, func(step *node) bool { return !step.seen }); 0 <= i && i < len(steps)-1 && !isOneKey {
+			path = strings.TrimSuffix(steps[i].prefix, ".") // its parent is absent too
+		}
 		p := fieldAbsent.Because(validate.Text{EN: `no row has "{1}"`, DE: `keine Zeile hat "{1}"`}, path)
 		// The path's own ancestors are near it, and no help.
 		candidates := slices.DeleteFunc(slices.Clone(m.keys.paths), func(c string) bool { return strings.HasPrefix(path+".", c+".") })
@@ -95,7 +106,7 @@ func (m *Mapper) Absent() []Problem {
 		}
 		if nearest := suggest.Nearest(path, candidates); nearest != "" {
 			p.Detail = validate.Text{EN: `no row has "{1}"; did you mean "{2}"?`, DE: `keine Zeile hat "{1}"; ist "{2}" gemeint?`}.With(path, nearest)
-			p = p.ForOperator(validate.Text{EN: `map "{1}"`, DE: `"{1}" mappen`}, nearest)
+			p = p.ForOperator(mapInstead, nearest, path)
 		}
 		problems = append(problems, Problem{Problem: p, Column: i})
 	}

@@ -1,8 +1,6 @@
 package mapping
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"iter"
 	"slices"
 	"strings"
@@ -55,12 +53,14 @@ type Mapper struct {
 	Columns []Column // in the mapping's order
 	ID      int      // the column of source_id; -1 if inference found none
 
-	elements bool  // the rows were XML
-	byName   []int // the other columns
-	scanner  scanner
-	record   Record
-	scratch  []byte
-	keys     keyWatch
+	elements    bool     // the rows were XML
+	needsHeader bool     // the rows are a table's, and none has come yet
+	unchecked   []string // see [Mapper.Unchecked]
+	byName      []int    // the other columns
+	scanner     scanner
+	record      Record
+	scratch     []byte
+	keys        keyWatch
 }
 
 // New checks a mapping and prepares it.
@@ -72,7 +72,7 @@ func New(m Mapping) (*Mapper, error) {
 }
 
 func compile(m Mapping) *Mapper {
-	mapper := &Mapper{ID: -1, elements: m.Elements}
+	mapper := &Mapper{ID: -1, elements: m.Elements, needsHeader: m.Spreadsheet}
 	mapper.record = Record{sent: make([][]byte, len(m.Fields)), stored: make([]span, len(m.Fields))}
 	for i, f := range m.Fields {
 		mapper.Columns = append(mapper.Columns, newColumn(f, m, &mapper.scanner.tree))
@@ -87,7 +87,12 @@ func compile(m Mapping) *Mapper {
 }
 
 // Scan checks that body is a JSON array of objects. The page is good until the next call.
-func (m *Mapper) Scan(body []byte) (Page, bool) { return m.scanner.page(body) }
+func (m *Mapper) Scan(body []byte) (Page, bool) {
+	if m.needsHeader {
+		m.needsHeader = !m.bindHeader(body)
+	}
+	return m.scanner.page(body)
+}
 
 // Records yields the rows of the page scanned last, numbered from 1.
 func (m *Mapper) Records(page Page) iter.Seq2[int, *Record] {
@@ -215,39 +220,11 @@ func (m *Mapper) gather(column *Column, body []byte, row []span) (value []byte, 
 		}
 		text = append(text, jsonx.Text(part, &m.scratch)...)
 	}
-	if len(text) == 0 {
+	if len(text) == 0 || column.isTimeAlone(text, gap) {
 		return nil, gap
 	}
 	column.joined = jsonx.AppendQuote(text, text)
 	return column.joined[len(text):], gap
-}
-
-func (m *Mapper) fillID(body []byte, row []span) {
-	r, column := &m.record, &m.Columns[m.ID]
-	gather := m.gather
-	if column.needsRepair {
-		gather = m.gatherRepaired
-	}
-	value, gap := gather(column, body, row)
-	r.sent[m.ID] = value
-	r.ID = r.ID[:0]
-	var p validate.Problem
-	switch {
-	case gap >= 0:
-		p = sourceIDMissing.Because(validate.Text{EN: "its part {1} is blank", DE: "ihr Teil {1} ist leer"}, column.From[gap])
-	case m.isBlank(value):
-		p = sourceIDMissing.Because(whyEmpty(value))
-	case isContainer(value) || value[0] == 't' || value[0] == 'f':
-		p = valueType.Because(validate.Text{EN: "an id is a string or a number", DE: "eine ID ist ein String oder eine Zahl"})
-	case column.Hash:
-		sum := sha256.Sum256(jsonx.Text(value, &m.scratch))
-		r.ID = hex.AppendEncode(r.ID, sum[:16])
-		return
-	default:
-		r.ID = append(r.ID, jsonx.Text(value, &m.scratch)...)
-		return
-	}
-	r.Problems = append(r.Problems, Problem{Problem: p, Column: m.ID})
 }
 
 func isContainer(value []byte) bool { return len(value) > 0 && (value[0] == '{' || value[0] == '[') }

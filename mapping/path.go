@@ -36,7 +36,9 @@ func splitPath(path string) ([]string, error) {
 type node struct {
 	slot     int // where a row's scan notes this value
 	key      string
-	index    int // the key as an array index, or -1
+	prefix   string // its path, and a dot
+	seen     bool   // some row had it
+	index    int    // the key as an array index, or -1
 	children []*node
 	byKey    map[string]*node
 	// Rows nearly always have the keys of the row before, in the same order.
@@ -54,34 +56,44 @@ const maxRecent = 256
 type tree struct {
 	root  node
 	slots int
+	// onOtherKey, if set, is told of the keys through which no path leads, each at least once.
+	onOtherKey func(path string)
 }
 
-// add enters a path and returns the nodes of its first and its last step.
-func (t *tree) add(keys []string) (top, leaf *node) {
-	leaf = &t.root
+// add enters a path and returns the node of each step.
+func (t *tree) add(keys []string) (nodes []*node) {
+	parent := &t.root
 	for _, key := range keys {
-		parent := leaf
-		if leaf = parent.byKey[key]; leaf == nil {
-			leaf = &node{slot: t.slots, key: key, index: -1}
-			if i, err := strconv.Atoi(key); err == nil && strconv.Itoa(i) == key {
-				leaf.index = i
-			}
-			t.slots++
-			if parent.byKey == nil {
-				parent.byKey = map[string]*node{}
-			}
-			parent.children, parent.byKey[key] = append(parent.children, leaf), leaf
+		if parent.byKey[key] == nil {
+			t.addChild(parent, key)
 		}
-		if top == nil {
-			top = leaf
-		}
+		parent = parent.byKey[key]
+		nodes = append(nodes, parent)
 	}
-	return top, leaf
+	return nodes
+}
+
+func (t *tree) addChild(parent *node, key string) {
+	child := &node{slot: t.slots, key: key, prefix: parent.prefix + jsonx.EscapeKey(key) + ".", index: -1}
+	if i, err := strconv.Atoi(key); err == nil && strconv.Itoa(i) == key {
+		child.index = i
+	}
+	t.slots++
+	if parent.byKey == nil {
+		parent.byKey = map[string]*node{}
+	}
+	parent.children = append(parent.children, child)
+	parent.byKey[key] = child
+	parent.recent = nil
 }
 
 // member looks up the i-th key of an object, and remembers it for the next one.
-func (n *node) member(i int, token []byte) *node {
-	child := n.byKey[string(jsonx.Text(token[bytes.IndexByte(token, '"'):], &n.scratch))]
+func (t *tree) member(n *node, i int, token []byte) *node {
+	key := jsonx.Text(token[bytes.IndexByte(token, '"'):], &n.scratch)
+	child := n.byKey[string(key)]
+	if child == nil && t.onOtherKey != nil {
+		t.onOtherKey(n.prefix + jsonx.EscapeKey(string(key)))
+	}
 	if i < maxRecent {
 		if i == len(n.recent) {
 			n.recent = append(n.recent, recentKey{})

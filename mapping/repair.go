@@ -14,14 +14,16 @@ import (
 
 // This file reads the columns that need more than the scanner's notes: lists, first, blank, and all of XML.
 
-var notAnArray = validate.Text{EN: "a single value, where a list is expected", DE: "ein einzelner Wert, wo eine Liste erwartet wird"}
+var notAnArray = validate.Text{EN: "no array, where a list is expected", DE: "kein Array, wo eine Liste erwartet wird"}
+
+var fixArray = validate.Text{EN: "send a JSON array, also for one value or none", DE: "ein JSON-Array senden, auch für einen oder keinen Wert"}
 
 // A reading is what one or more paths of a column give in one row.
 type reading struct {
 	sent   []byte   // for findings and the preview
 	values [][]byte // without the blank ones
 	isList bool
-	stray  []byte // a single value where a * expects an array
+	stray  []byte // what stands where a * expects an array
 	gap    int    // the first path that gave no value, or -1
 }
 
@@ -87,7 +89,7 @@ func (m *Mapper) read(column *Column, sources []source, body []byte, row []span)
 }
 
 func (m *Mapper) selectFrom(column *Column, from *source, body []byte, row []span) selection {
-	found := selection{elements: m.elements, wantText: column.Type != normalize.Raw}
+	found := selection{elements: m.elements, kind: column.Type}
 	if at := row[from.leaf.slot]; at.end != 0 {
 		found.follow(body[at.start:at.end], from.rest)
 	}
@@ -105,7 +107,7 @@ func (m *Mapper) appendParts(values [][]byte, column *Column, value []byte) [][]
 	switch {
 	case value[0] == '[' && column.opensArrays():
 		for _, element := range jsonx.Members(value) {
-			parts = append(parts, element)
+			values = m.appendParts(values, column, element)
 		}
 	case value[0] == '"' && column.Split != "":
 		parts = split(jsonx.String(value), column.Split)
@@ -174,10 +176,11 @@ func (m *Mapper) single(column *Column, got reading) []byte {
 			texts = append(texts, jsonx.String(value))
 		}
 	}
-	if len(texts) == 0 {
+	joined := strings.Join(texts, *column.Join)
+	if len(texts) == 0 || column.isTimeAlone([]byte(joined), got.gap) {
 		return nil
 	}
-	return jsonx.Quote(strings.Join(texts, *column.Join))
+	return jsonx.Quote(joined)
 }
 
 func (c *Column) isBlankOnceRead(value []byte) bool {
@@ -195,7 +198,7 @@ func (m *Mapper) appendReading(i int, got reading) {
 	switch {
 	case got.stray != nil:
 		r.sent[i] = got.stray
-		r.Problems = append(r.Problems, Problem{Problem: valueType.Because(notAnArray), Column: i})
+		r.Problems = append(r.Problems, Problem{Problem: valueType.Because(notAnArray).FixedBy(fixArray), Column: i})
 	case got.isList && !column.joinsList:
 		m.appendList(i, got.values)
 	default:

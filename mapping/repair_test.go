@@ -37,6 +37,13 @@ func TestRepairs(t *testing.T) {
 		{Field{From: from("t.*")}, `"t":"Jazz"`, `null`, "value-type"},
 		{Field{From: from("t.*")}, `"t":[{"n":1}]`, `null`, "value-type"},
 		{Field{From: from("t.*")}, `"t":{"*":"a key","x":1}`, `"a key"`, ""},
+		{Field{From: from("t.*.n")}, `"t":{"0":{"n":"a"},"2":{"n":"b"}}`, `null`, "value-type"},
+		{Field{From: from("t.*.n")}, `"t":{"n":"a"}`, `null`, "value-type"},
+		{Field{Split: ","}, `"v":["a,b","c"]`, `["a","b","c"]`, ""},
+		{Field{From: from("day", "time"), Type: normalize.Datetime}, `"day":null,"time":"19.30"`, `null`, ""},
+		{Field{From: from("day", "time"), Type: normalize.Datetime, Blank: blanks(`"-"`)}, `"day":"-","time":"7 pm"`, `null`, ""},
+		{Field{From: from("day", "year"), Type: normalize.Date}, `"day":"17.03"`, `null`, "timestamp-suspect"},
+		{Field{Type: normalize.Image, Base: base}, `"v":"a\\b.png"`, `"` + base + `a/b.png"`, ""},
 		{Field{From: from("*")}, `"*":"a key"`, `"a key"`, ""},
 		{Field{From: from("t.*"), Required: true}, `"t":[""]`, `null`, "required-empty"},
 		{Field{From: from("t.*"), Default: []byte(`"misc"`)}, `"t":[]`, `["misc"]`, ""},
@@ -132,6 +139,7 @@ func TestRowsThatWereXML(t *testing.T) {
 		{Field{From: from("price"), Type: normalize.Number}, `12.50`},
 		{Field{From: from("price"), Type: normalize.Raw}, `{"#text":"12.50","@currency":"CHF"}`},
 		{Field{From: from("venue")}, `"Hall Bern"`},
+		{Field{From: from("venue"), Type: normalize.Number}, `null v:value-type`},
 		{Field{From: from("venue.*.city.@zip")}, `["3000"]`},
 	} {
 		c.field.Name = "v"

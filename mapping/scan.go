@@ -117,7 +117,7 @@ func (s *scanner) members(n *node) bool {
 		if i < len(n.recent) && bytes.Equal(n.recent[i].token, token) {
 			child = n.recent[i].child
 		} else {
-			child = n.member(i, token)
+			child = s.member(n, i, token)
 		}
 		if !s.value(child) {
 			return false

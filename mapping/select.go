@@ -2,8 +2,11 @@ package mapping
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/normalize"
 )
 
 const (
@@ -25,12 +28,12 @@ func splitKeys(keys []string, elements bool) (scanned, rest []string) {
 // A selection is the values that a path leads to in one row.
 type selection struct {
 	elements bool // the row was XML
-	wantText bool // an element stands for its text
+	kind     normalize.Type
 
 	values  [][]byte
 	isList  bool   // a * has met an array
 	metKey  bool   // a * has met an object, where it is a key
-	notList []byte // a single value that a * has met
+	notList []byte // what a * has met that is neither an array nor has that key
 	missed  bool   // a step has led nowhere
 }
 
@@ -38,7 +41,7 @@ func (s *selection) follow(value []byte, keys []string) {
 	switch {
 	case len(value) == 0:
 		s.missed = true
-	case len(keys) == 0 && s.elements && s.wantText && value[0] == '{':
+	case len(keys) == 0 && s.elements && s.standsForText(value):
 		s.values = append(s.values, elementText(value))
 	case len(keys) == 0:
 		s.values = append(s.values, value)
@@ -50,12 +53,46 @@ func (s *selection) follow(value []byte, keys []string) {
 		}
 	case s.elements:
 		s.followElement(value, keys)
-	case keys[0] == every && value[0] != '{':
+	case keys[0] == every && (value[0] != '{' || isFailedList(value, keys[1:])):
 		s.notList = value
 	default:
 		s.metKey = s.metKey || keys[0] == every
 		s.follow(member(value, keys[0]), keys[1:])
 	}
+}
+
+// isFailedList is true of an object that stands where a list was meant: PHP's array with a gap, or the only element.
+func isFailedList(object []byte, rest []string) bool {
+	if member(object, every) != nil {
+		return false
+	}
+	for key := range jsonx.Members(object) {
+		_, err := strconv.Atoi(key)
+		return err == nil || len(rest) > 0 && member(object, rest[0]) != nil
+	}
+	return false
+}
+
+// standsForText reports whether an XML element is read as its words. The words of several
+// children make no number, date or URL, and those of a repeated child make no one value of a list.
+func (s *selection) standsForText(element []byte) bool {
+	if element[0] != '{' || s.kind == normalize.Raw {
+		return false
+	}
+	children, hasRepeated := 0, false
+	for name, child := range jsonx.Members(element) {
+		if name == textKey {
+			return true
+		}
+		if !strings.HasPrefix(name, "@") {
+			children++
+			hasRepeated = hasRepeated || child[0] == '['
+		}
+	}
+	if s.kind.IsText() {
+		return !hasRepeated || !s.isList
+	}
+	return children <= 1 && !hasRepeated
 }
 
 // followElement takes a step in XML, which cannot tell a list of one from a single element.

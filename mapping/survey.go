@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 
 	"github.com/flyo-import/flyo-import/internal/jsonx"
@@ -12,8 +13,8 @@ import (
 const (
 	sampleRows  = 2000
 	sampleBytes = 4 << 20
-	samplePaths = 250
-	sampleDepth = 3
+	samplePaths = 1000
+	sampleDepth = 8
 )
 
 // A Survey gathers a sample of a feed's rows. The zero value is ready.
@@ -25,8 +26,10 @@ type Survey struct {
 
 	all     []*observed // in the order that the feed brought them
 	byPath  map[string]*observed
-	inLists int             // how many of all are below a *
-	repeats map[string]bool // the XML elements that some row has twice, by their path without any *
+	inLists int // how many of all are below a *
+	// passedOver has the paths that are not observed. They are true if there was no room for them.
+	passedOver map[string]bool
+	repeats    map[string]bool // the XML elements that some row has twice, by their path without any *
 }
 
 // observed is what the sample holds at one path.
@@ -35,11 +38,13 @@ type observed struct {
 	keys   []string  // without any *
 	path   string
 	inList bool
-	// values is by row, with nil where it is blank, and for an object that was looked into.
+	// values is by row, with nil where it is blank.
 	// In a list it has every value that is not blank.
 	values [][]byte
 	// How many of the values that are not blank have each shape.
 	objects, arrays, singles int
+	members, numberedMembers int            // the distinct keys of its objects
+	kind                     normalize.Type // once it is inferred
 }
 
 // Add takes rows from a valid page, and reports whether the sample is now full.
@@ -60,6 +65,7 @@ func (s *Survey) full() bool { return len(s.sample) >= sampleRows || s.bytes >= 
 func (s *Survey) observeAll() {
 	s.all, s.inLists = nil, 0
 	s.byPath = map[string]*observed{}
+	s.passedOver = map[string]bool{}
 	s.repeats = map[string]bool{}
 	if s.Elements {
 		for _, row := range s.sample {
@@ -71,6 +77,13 @@ func (s *Survey) observeAll() {
 	}
 }
 
+var (
+	// These describe the API, and not the record.
+	apiKeys = []string{"_links", "_embedded", "_expandable", "_highlightResult", "_snippetResult", "@context", "@components"}
+	// A later row may well have two of these elements, even if the sample never has.
+	usuallyRepeated = []string{"category", "tag", "keyword"}
+)
+
 func (s *Survey) findRepeats(prefix string, element []byte, depth int) {
 	for key, value := range jsonx.Members(element) {
 		path := prefix + key + "."
@@ -78,7 +91,7 @@ func (s *Survey) findRepeats(prefix string, element []byte, depth int) {
 			s.findRepeats(prefix, value, depth)
 			continue
 		}
-		if value[0] == '[' {
+		if value[0] == '[' || slices.Contains(usuallyRepeated, key) {
 			s.repeats[path] = true
 		}
 		if depth > 1 {
@@ -98,10 +111,11 @@ func (s *Survey) observeMembers(parent *observed, object []byte) {
 	}
 	hasText := s.Elements && parent != nil && last[textKey] != nil
 	for _, key := range order {
-		// Keys such as _links and @context describe the API, not the record.
-		isAboutAPI := key == "" || (key[0] == '_' || key[0] == '@') && isContainer(last[key]) && !s.Elements
-		isPartOfText := hasText && key[0] != '@'
-		if isAboutAPI || isPartOfText {
+		if key == "" || hasText && key[0] != '@' { // no path can name it, or it is part of the text
+			continue
+		}
+		if slices.Contains(apiKeys, key) {
+			s.passedOver[parent.pathTo(key)] = false
 			continue
 		}
 		if o := s.child(parent, key); o != nil && s.repeats[joinKeys(o.keys)] {
@@ -120,14 +134,20 @@ func joinKeys(keys []string) (path string) {
 }
 
 func (s *Survey) observe(o *observed, value []byte) {
-	text := member(value, textKey)
+	var text []byte
+	if s.Elements {
+		text = member(value, textKey)
+	}
 	switch {
 	case value[0] == 'n' || normalize.Blank([]byte(jsonx.String(value))):
-	case s.Elements && text != nil:
+	case string(value) == "[]" || value[0] == 'f': // either may be a filler, so it decides no shape
+		o.set(s.rows, value)
+	case text != nil:
 		s.observe(o, text)
 		s.observeMembers(o, value)
 	case value[0] == '{' && len(o.keys) < sampleDepth:
 		o.objects++
+		o.set(s.rows, value)
 		s.observeMembers(o, value)
 	case isContainer(value):
 		o.arrays++
@@ -156,12 +176,35 @@ func (s *Survey) observeList(list *observed, value []byte) {
 }
 
 func (s *Survey) child(parent *observed, key string) *observed {
-	if parent == nil {
-		return s.enter(&observed{keys: []string{key}, path: jsonx.EscapeKey(key)})
+	path := parent.pathTo(key)
+	if known := s.byPath[path]; known != nil {
+		return known
 	}
-	keys := append(slices.Clip(parent.keys), key)
-	return s.enter(&observed{parent: parent, keys: keys, path: parent.path + "." + jsonx.EscapeKey(key), inList: parent.inList})
+	if parent == nil {
+		return s.enter(&observed{keys: []string{key}, path: path})
+	}
+	if parent.isMap() {
+		return nil
+	}
+	parent.members++
+	if numbered.MatchString(key) {
+		parent.numberedMembers++
+	}
+	return s.enter(&observed{parent: parent, keys: append(slices.Clip(parent.keys), key), path: path, inList: parent.inList})
 }
+
+// pathTo takes nil for the row itself.
+func (o *observed) pathTo(key string) string {
+	if o == nil {
+		return jsonx.EscapeKey(key)
+	}
+	return o.path + "." + jsonx.EscapeKey(key)
+}
+
+var numbered = regexp.MustCompile(`^\d|\d{3}`)
+
+// isMap is true of an object whose keys are data, such as days or ids. Later rows will have others, so it is kept whole.
+func (o *observed) isMap() bool { return o.numberedMembers > 12 && 2*o.numberedMembers > o.members }
 
 // enter returns what is known at a new entry's path. That is nil if there is no room for another path.
 func (s *Survey) enter(entry *observed) *observed {
@@ -175,6 +218,9 @@ func (s *Survey) enter(entry *observed) *observed {
 		room *= 2
 	}
 	if taken >= room {
+		if len(s.passedOver) < samplePaths {
+			s.passedOver[entry.path] = true
+		}
 		return nil
 	}
 	if entry.inList {
@@ -202,7 +248,11 @@ func (s *Survey) fields() []*observed {
 func (s *Survey) isField(o *observed) bool {
 	each := s.byPath[o.path+"."+every]
 	switch {
-	case o.objects > o.singles+o.arrays: // its members are the fields
+	case o.isInMap():
+		return false
+	case o.isMap():
+		return !o.inList
+	case o.objects > o.singles+o.arrays && o.members > 0: // its members are the fields
 		return false
 	case s.Elements:
 		return each == nil
@@ -214,12 +264,30 @@ func (s *Survey) isField(o *observed) bool {
 	return each == nil || !s.isField(each)
 }
 
+func (o *observed) isInMap() bool { return o.parent != nil && (o.parent.isMap() || o.parent.isInMap()) }
+
+// unchecked returns the paths that may have dates or files, and are not mapped as such.
+func (s *Survey) unchecked() (paths []string) {
+	for path, hadNoRoom := range s.passedOver {
+		if hadNoRoom {
+			paths = append(paths, path)
+		}
+	}
+	for _, o := range s.all {
+		if o.isInMap() && o.inferType().IsFile() {
+			paths = append(paths, o.path)
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}
+
 // isBelowSingles is true where most rows have a single value further up. The odd object is then a finding, and not more fields.
 func (o *observed) isBelowSingles() bool {
 	for below := o; below.parent != nil; below = below.parent {
 		above := below.parent
 		isList := below.inList && len(below.keys) == len(above.keys)
-		if above.singles >= above.objects+above.arrays || isList && above.singles > 0 {
+		if above.singles > 0 && above.singles >= above.objects+above.arrays || isList && above.singles > 0 {
 			return true
 		}
 	}

@@ -47,7 +47,10 @@ var percentSign = regexp.MustCompile(`%([0-9A-Fa-f]{2})?`)
 
 // resolve returns a JSON string as an absolute, encoded URL. One that cannot become such a URL stays, and is judged as it is.
 func resolve(base *url.URL, value []byte) []byte {
-	reference := percentSign.ReplaceAllStringFunc(strings.TrimSpace(jsonx.String(value)), func(sign string) string {
+	reference := strings.TrimSpace(jsonx.String(value))
+	pathEnd := strings.IndexAny(reference+"?", "?#")
+	reference = strings.ReplaceAll(reference[:pathEnd], `\`, "/") + reference[pathEnd:] // a path from Windows
+	reference = percentSign.ReplaceAllStringFunc(reference, func(sign string) string {
 		if sign == "%" { // it starts no escape, as in "50% off.png"
 			return "%25"
 		}

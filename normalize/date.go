@@ -10,13 +10,25 @@ import (
 
 // A moment is a date as it was written, before any zone is applied.
 type moment struct {
-	wall     time.Time // the clock reading, placed in UTC
-	day      int       // of the month, which at 24:00 is not wall's; 0 for a timestamp
-	offset   int       // seconds east of UTC, if zoned
-	zoned    bool
-	spelled  bool           // not ISO 8601
-	suspect  *validate.Text // why the number is probably not seconds
-	sentinel bool           // the timestamp 0
+	wall      time.Time // the clock reading, placed in UTC
+	day       int       // of the month, which at 24:00 is not wall's; 0 for a timestamp
+	offset    int       // seconds east of UTC, if zoned
+	zoned     bool
+	spelled   bool           // not ISO 8601
+	suspect   *validate.Text // why the number is probably not seconds
+	sentinel  bool           // the timestamp 0 or -1
+	shortYear bool           // it was written with two digits
+	comma     bool           // before the fraction of a second
+	nextDay   bool           // it is the 24:00 of a day that stays as written
+}
+
+// instant is the moment in UTC, if it is zoned.
+func (m *moment) instant() time.Time {
+	instant := m.wall.Add(-time.Duration(m.offset) * time.Second)
+	if m.nextDay {
+		return instant.AddDate(0, 0, 1)
+	}
+	return instant
 }
 
 func (n *Normalizer) appendDate(dst, text []byte) []byte {
@@ -37,14 +49,14 @@ func (n *Normalizer) appendDate(dst, text []byte) []byte {
 	case isNumber(text):
 		m, ok = n.readTimestamp(text)
 	default:
-		m, ok = n.readSpelled(text)
+		m, ok = n.readOther(text)
 	}
 	if !ok {
 		return dst
 	}
 	t, ok := n.place(m)
 	year, month, day := t.Date()
-	if ok && (year < 0 || year > 9999) {
+	if ok && (year < 1 || year > 9999) {
 		ok = n.invalid(outOfRange)
 	}
 	if !ok {
@@ -60,13 +72,20 @@ func (n *Normalizer) appendDate(dst, text []byte) []byte {
 
 // storedAsWritten is true of the usual ISO value, which needs no arithmetic and has no problem.
 func (n *Normalizer) storedAsWritten(d calendarDay, c clock) bool {
-	return 1 < d.year && d.year < 9999 && d.exists() && c.hour < 24 && c.minute < 60 && c.second < 60 && c.offset == 0 &&
-		(n.Type == Datetime && c.zoned || n.Type == Date && (!c.zoned || n.Zone == nil))
+	isOrdinary := 1970 < d.year && d.year < 9999 && d.exists() && c.hour < 24 && c.minute < 60 && c.second < 60
+	if !isOrdinary || c.offset != 0 || c.comma {
+		return false
+	}
+	if n.Type == Datetime {
+		return c.zoned
+	}
+	const swissMidnight = 22 // in UTC, at the earliest
+	return !c.zoned || n.Zone == nil && c.hour < swissMidnight
 }
 
 // place returns the instant of a datetime, or a time on the day of a date.
 func (n *Normalizer) place(m moment) (time.Time, bool) {
-	instant := m.wall.Add(-time.Duration(m.offset) * time.Second)
+	instant := m.instant()
 	switch {
 	case n.Type == Date && m.zoned && n.Zone != nil:
 		return instant.In(n.Zone), true
@@ -75,53 +94,35 @@ func (n *Normalizer) place(m moment) (time.Time, bool) {
 	case m.zoned || n.Zone == nil:
 		return instant, true
 	}
+	return n.instantIn(m.wall, n.Zone)
+}
+
+var (
+	timeIsSkipped  = validate.Text{EN: "daylight saving skips this time in {1}", DE: "diese Zeit fällt in {1} wegen der Sommerzeit aus"}
+	timeIsRepeated = validate.Text{EN: "daylight saving repeats this time in {1}", DE: "diese Zeit kommt in {1} wegen der Sommerzeit zweimal vor"}
+	fixLocalTime   = validate.Text{EN: "add the offset that this time has", DE: "den Offset anfügen, den diese Zeit hat"}
+)
+
+// instantIn returns the one instant at which a zone's clocks show that time.
+func (n *Normalizer) instantIn(wall time.Time, zone *time.Location) (time.Time, bool) {
 	// A change of offset near this time lies between these two.
 	var readings []time.Time
 	for _, around := range []time.Duration{-24 * time.Hour, 24 * time.Hour} {
-		_, offset := m.wall.Add(around).In(n.Zone).Zone()
-		t := m.wall.Add(-time.Duration(offset) * time.Second)
-		if _, actual := t.In(n.Zone).Zone(); actual == offset && (len(readings) == 0 || !t.Equal(readings[0])) {
+		_, offset := wall.Add(around).In(zone).Zone()
+		t := wall.Add(-time.Duration(offset) * time.Second)
+		if _, actual := t.In(zone).Zone(); actual == offset && (len(readings) == 0 || !t.Equal(readings[0])) {
 			readings = append(readings, t)
 		}
 	}
-	switch len(readings) {
-	case 1:
+	if len(readings) == 1 {
 		return readings[0], true
-	case 0:
-		n.report(dateAmbiguous.Because(validate.Text{
-			EN: "daylight saving skips this time in {1}", DE: "diese Zeit fällt in {1} wegen der Sommerzeit aus"}, n.Zone.String()))
-	default:
-		n.report(dateAmbiguous.Because(validate.Text{
-			EN: "daylight saving repeats this time in {1}", DE: "diese Zeit kommt in {1} wegen der Sommerzeit zweimal vor"}, n.Zone.String()))
 	}
+	why := timeIsRepeated
+	if len(readings) == 0 {
+		why = timeIsSkipped
+	}
+	n.report(dateAmbiguous.Because(why, zone.String()).FixedBy(fixLocalTime).ForOperator(validate.Text{}))
 	return time.Time{}, false
-}
-
-// reportForm names what is risky about a value that could be read. stored is nil if it then led nowhere.
-func (n *Normalizer) reportForm(m *moment, storedDay int, stored []byte) {
-	add := func(rule *validate.Rule, detail validate.Text, arg string) {
-		n.report(rule.Because(detail, arg).Sending(string(stored)))
-	}
-	if m.suspect != nil {
-		add(timestampSuspect, *m.suspect, "")
-	}
-	if m.spelled && n.Type == Date {
-		add(dateNotISO, validate.Text{EN: "another spelling", DE: "eine andere Schreibweise"}, "")
-	} else if m.spelled {
-		add(datetimeNotISO, validate.Text{EN: "not ISO 8601", DE: "nicht ISO 8601"}, "")
-	}
-	if n.Type == Datetime && !m.zoned {
-		add(datetimeNoZone, validate.Text{EN: "read in {1}", DE: "gelesen in {1}"}, n.Zone.String())
-	}
-	if stored == nil {
-		return
-	}
-	if n.Type == Date && m.day != 0 && storedDay != m.day {
-		n.report(dateShifted.Because(validate.Text{EN: "this is {1} in {2}", DE: "das ist der {1} in {2}"}, string(stored), n.Zone.String()))
-	}
-	if year := m.wall.Year(); m.sentinel || year == 1 || year == 9999 {
-		n.report(datePlaceholder.Because(validate.Text{EN: "stored as {1}", DE: "gespeichert als {1}"}, string(stored)))
-	}
 }
 
 func appendStored(dst []byte, d calendarDay, c clock, withClock bool) []byte {
@@ -155,8 +156,8 @@ func (n *Normalizer) invalid(detail validate.Text, args ...string) bool {
 }
 
 var fixDatetime = validate.Text{
-	EN: "send ISO 8601 such as 2026-04-12T15:30:00.000Z or a Unix timestamp, or null when there is no date",
-	DE: "ISO 8601 wie 2026-04-12T15:30:00.000Z oder einen Unix-Timestamp senden, oder null, wenn es kein Datum gibt",
+	EN: "send ISO 8601 with its offset, such as 2026-04-12T15:30:00+02:00, or a Unix timestamp, or null when there is no date",
+	DE: "ISO 8601 mit Offset wie 2026-04-12T15:30:00+02:00 oder einen Unix-Timestamp senden, oder null, wenn es kein Datum gibt",
 }
 
 // A calendarDay need not exist.
@@ -171,7 +172,7 @@ func (d calendarDay) exists() bool {
 }
 
 // impossible says why a day does not exist.
-func (n *Normalizer) impossible(d calendarDay) bool {
+func (n *Normalizer) impossible(d calendarDay, yearAsWritten string) bool {
 	switch {
 	case d.year < 1:
 		return n.invalid(validate.Text{EN: "there is no year 0", DE: "es gibt kein Jahr 0"})
@@ -181,7 +182,7 @@ func (n *Normalizer) impossible(d calendarDay) bool {
 		return n.invalid(validate.Text{EN: "there is no day 0", DE: "es gibt keinen Tag 0"})
 	}
 	return n.invalid(validate.Text{EN: "{1} {3} has {4} days", DE: "der {2} {3} hat {4} Tage"},
-		time.Month(d.month).String(), germanMonths[d.month-1], strconv.Itoa(d.year), strconv.Itoa(d.daysInMonth()))
+		time.Month(d.month).String(), germanMonths[d.month-1], yearAsWritten, strconv.Itoa(d.daysInMonth()))
 }
 
 // build checks that a day and a time of day exist, and joins them.
@@ -189,16 +190,18 @@ func (n *Normalizer) build(d calendarDay, c clock) (moment, bool) {
 	endOfDay := c.hour == 24 && c.minute == 0 && c.second == 0 && c.milli == 0
 	switch {
 	case !d.exists():
-		return moment{}, n.impossible(d)
+		return moment{}, n.impossible(d, strconv.Itoa(d.year))
 	case c.hour > 23 && !endOfDay || c.minute > 59 || c.second > 59:
 		return moment{}, n.invalid(validate.Text{EN: "no such time of day", DE: "diese Uhrzeit gibt es nicht"})
 	case max(c.offset, -c.offset) > 14*3600:
 		return moment{}, n.invalid(validate.Text{
 			EN: "no zone is more than 14 hours from UTC; is this a range of times?",
 			DE: "keine Zone weicht mehr als 14 Stunden von UTC ab; ist das eine Zeitspanne?"})
-	case endOfDay && n.Type == Date && (!c.zoned || n.Zone == nil):
-		c.hour = 0 // the day stays as written
+	}
+	staysAsWritten := endOfDay && n.Type == Date && (!c.zoned || n.Zone == nil)
+	if staysAsWritten {
+		c.hour = 0
 	}
 	wall := time.Date(d.year, time.Month(d.month), d.day, c.hour, c.minute, c.second, c.milli*1e6, time.UTC)
-	return moment{wall: wall, day: d.day, offset: c.offset, zoned: c.zoned}, true
+	return moment{wall: wall, day: d.day, offset: c.offset, zoned: c.zoned, comma: c.comma, nextDay: staysAsWritten}, true
 }

@@ -5,6 +5,7 @@ type clock struct {
 	hour, minute, second, milli int
 	offset                      int // seconds east of UTC
 	zoned                       bool
+	comma                       bool // before the fraction of a second
 }
 
 // A cursor reads a date from left to right.
@@ -103,6 +104,7 @@ func scanISO(text []byte) (d calendarDay, t clock, ok bool) {
 	}
 	withMinutes := part(&t.minute)
 	if withMinutes && part(&t.second) {
+		t.comma = len(c) > 0 && c[0] == ','
 		c.fraction(&t.milli)
 	}
 	if c.take('Z') || c.take('z') {

@@ -3,6 +3,7 @@ package normalize
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -29,6 +30,9 @@ func TestAnyInstantInAnySpellingComesBack(t *testing.T) {
 	n := &Normalizer{Type: Datetime, Zone: zurich, DayFirst: new(true)}
 	rapid.Check(t, func(t *rapid.T) {
 		day := time.Date(rapid.IntRange(1000, 5000).Draw(t, "year"), 1, rapid.IntRange(1, 366).Draw(t, "day"), 0, 0, 0, 0, time.UTC)
+		if slices.Contains([]int{1752, 1753, 1899, 1900, 1970}, day.Year()) {
+			t.Skip("it may be a placeholder")
+		}
 		instant := day.Add(time.Duration(rapid.IntRange(0, 86_399_999).Draw(t, "millisecond")) * time.Millisecond)
 		local := instant.In(time.FixedZone("", 900*rapid.IntRange(-56, 56).Draw(t, "quarters east")))
 		month := rapid.SampledFrom(monthNames).Draw(t, "language")[local.Month()-1]
@@ -41,7 +45,7 @@ func TestAnyInstantInAnySpellingComesBack(t *testing.T) {
 		expect(local.Format("2006-01-02 15:04:05.000000Z0700"), time.Millisecond, "")
 		expect(local.Format("2006-01-02T15:04-07:00"), time.Minute, "")
 		expect(local.Format("20060102T150405Z0700"), time.Second, "")
-		if instant.Year() != 1970 { // its seconds include years, YYYYMMDD and 0
+		if instant.Year() < 1967 || instant.Year() > 1972 { // the seconds between are more likely something else
 			expect(strconv.FormatInt(instant.UnixMilli(), 10)+"e-3", time.Millisecond, "")
 			expect(strconv.FormatInt(instant.Unix(), 10), time.Second, "")
 		}
@@ -70,7 +74,8 @@ func FuzzDate(f *testing.F) {
 			t.Skip("not a value")
 		}
 		instant, codes := read(t, &Normalizer{Type: Datetime, Zone: zurich}, text)
-		require.Equal(t, instant == unreadable, strings.Contains(codes, "date-invalid") || strings.Contains(codes, "date-ambiguous"), codes)
+		isRefused := strings.Contains(codes, "date-invalid") || strings.Contains(codes, "date-ambiguous") || codes == "timestamp-suspect" && instant == unreadable
+		require.Equal(t, instant == unreadable, isRefused, codes)
 		if instant != unreadable {
 			got, err := time.Parse(storedDatetime, instant)
 			require.NoError(t, err)

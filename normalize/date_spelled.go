@@ -22,7 +22,7 @@ var germanWeekdays = [...]string{"Sonntag", "Montag", "Dienstag", "Mittwoch", "D
 // mistake, and never the time or the zone, which it gets wrong.
 func (n *Normalizer) readSpelled(text []byte) (moment, bool) {
 	var s spelling
-	if len(text) > maxSpelled || !s.lex(norm.NFC.Bytes(bytes.ToLower(text))) {
+	if !s.lex(norm.NFC.Bytes(bytes.ToLower(text))) {
 		if len(s.unknown) > 0 && s.count > 0 {
 			return moment{}, n.invalid(validate.Text{EN: `"{1}" is no part of a date`, DE: `"{1}" gehört nicht zu einem Datum`}, string(s.unknown))
 		}
@@ -35,12 +35,14 @@ func (n *Normalizer) readSpelled(text []byte) (moment, bool) {
 	if !ok {
 		return moment{}, false
 	}
+	shortYear := len(s.parts[0].digits) != 4 && len(s.parts[2].digits) != 4
 	if actual := day.Weekday(); s.weekday >= 0 && s.weekday != actual {
 		return moment{}, n.invalid(validate.Text{EN: "{1} is a {2}", DE: "der {1} ist ein {3}"},
-			day.Format(time.DateOnly), actual.String(), germanWeekdays[actual])
+			dayText(day, shortYear), actual.String(), germanWeekdays[actual])
 	}
 	m, ok := n.build(calendarDay{day.Year(), int(day.Month()), day.Day()}, s.clock)
 	m.spelled = true
+	m.shortYear = shortYear
 	return m, ok
 }
 
@@ -68,6 +70,8 @@ func (n *Normalizer) readDay(a, b, c part) (time.Time, bool) {
 }
 
 func (n *Normalizer) readEitherOrder(a, b, year part) (time.Time, bool) {
+	n.sawDayFirst = n.sawDayFirst || a.value > 12 && a.value <= 31 && b.value <= 12
+	n.sawMonthFirst = n.sawMonthFirst || b.value > 12 && b.value <= 31 && a.value <= 12
 	if n.DayFirst != nil && *n.DayFirst || n.DayFirst == nil && a.value > 12 {
 		return n.mustParseDay(year, b, a)
 	}
@@ -77,20 +81,30 @@ func (n *Normalizer) readEitherOrder(a, b, year part) (time.Time, bool) {
 	}
 	if dayFirst, ok := n.parseDay(year, b, a); ok && !dayFirst.Equal(monthFirst) {
 		n.report(dateAmbiguous.Because(validate.Text{EN: "{1} or {2}", DE: "{1} oder {2}"},
-			dayFirst.Format(time.DateOnly), monthFirst.Format(time.DateOnly)))
+			dayText(dayFirst, len(year.digits) == 2), dayText(monthFirst, len(year.digits) == 2)))
 		return time.Time{}, false
 	}
 	return monthFirst, true
+}
+
+// ProvenOrder says whether the values so far show that the day comes first in dates such as 04/12/2026. It is nil if they do not decide.
+func (n *Normalizer) ProvenOrder() (dayFirst *bool) {
+	if n.sawDayFirst == n.sawMonthFirst {
+		return nil
+	}
+	return new(n.sawDayFirst)
 }
 
 // mustParseDay is parseDay that reports a failure.
 func (n *Normalizer) mustParseDay(year, month, day part) (time.Time, bool) {
 	t, ok := n.parseDay(year, month, day)
 	if !ok {
+		written := string(year.digits)
 		if len(year.digits) == 2 {
 			year.value = 1969 + (year.value+31)%100 // 69 to 99, then 00 to 68
+			written = "'" + written
 		}
-		return t, n.impossible(calendarDay{year.value, month.value, day.value})
+		return t, n.impossible(calendarDay{year.value, month.value, day.value}, written)
 	}
 	return t, true
 }

@@ -5,7 +5,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/validate"
 )
 
@@ -23,14 +25,17 @@ func TestTimestamps(t *testing.T) {
 		{"1776007800.123", "2026-04-12T15:30:00.123Z", ""},
 		{"1776007800.9999", "2026-04-12T15:30:00.999Z", ""},
 		{"1.7760078e9", "2026-04-12T15:30:00.000Z", ""},
-		{"1", "1970-01-01T00:00:01.000Z", ""},
-		{"-1", "1969-12-31T23:59:59.000Z", ""},
-		{"-0.0005", "1969-12-31T23:59:59.999Z", ""},
+		{"-1", "1969-12-31T23:59:59.000Z", "date-placeholder"},
 		{"-1776007800", "1913-09-21T08:30:00.000Z", ""},
-		{"1899", "1970-01-01T00:31:39.000Z", ""},
-		{"2100", "1970-01-01T00:35:00.000Z", ""},
-		{"20260230", "1970-08-23T11:50:30.000Z", ""},
-		{"21000101", "1970-09-01T01:21:41.000Z", ""},
+		{"-86400", "1969-12-31T00:00:00.000Z", ""},
+		{"94694401", "1973-01-01T00:00:01.000Z", ""},
+		{"1", unreadable, "timestamp-suspect"},
+		{"-0.0005", unreadable, "timestamp-suspect"},
+		{"1899", unreadable, "timestamp-suspect"},
+		{"20260230", unreadable, "timestamp-suspect"},
+		{"46135.5", "2026-04-23T12:00:00.000Z", "datetime-no-zone timestamp-suspect"},
+		{"17032027", "2027-03-17T00:00:00.000Z", "datetime-no-zone timestamp-suspect"},
+		{"20270317083500", "2027-03-17T08:35:00.000Z", "datetime-no-zone timestamp-suspect"},
 		{"99999999999", "5138-11-16T09:46:39.000Z", ""},
 		{"100000000000", "1973-03-03T09:46:40.000Z", "timestamp-suspect"},
 		{"-100000000000", "1966-10-31T14:13:20.000Z", "timestamp-suspect"},
@@ -54,9 +59,9 @@ func TestTimestamps(t *testing.T) {
 	checkJSON(t, &Normalizer{Type: Datetime}, rows)
 
 	verify(t, &Normalizer{Type: Date}, []row{
-		{" 1776036600 ", "2026-04-12", ""},
-		{"-1", "1969-12-31", ""},
-		{"19000101", "1900-01-01", "timestamp-suspect"},
+		{" 1776036600 ", "2026-04-12", "date-zone-dependent"},
+		{"-1", "1969-12-31", "date-placeholder"},
+		{"19000101", "1900-01-01", "date-placeholder timestamp-suspect"},
 		{"20991231", "2099-12-31", "timestamp-suspect"},
 		{"1776007800000", "2026-04-12", "timestamp-suspect"},
 		{"2026", unreadable, "date-ambiguous"},
@@ -75,7 +80,7 @@ func TestISO(t *testing.T) {
 		verify(t, n, []row{
 			{"2026-12-20 15:30:00.123+01", "2026-12-20T14:30:00.123Z", ""},
 			{"2026-04-12T15:30:00.5Z", "2026-04-12T15:30:00.500Z", ""},
-			{"2026-04-12T15:30:00,25Z", "2026-04-12T15:30:00.250Z", ""},
+			{"2026-04-12T15:30:00,25Z", "2026-04-12T15:30:00.250Z", "date-comma"},
 			{"2026-12-31T23:59:59.999999999999Z", "2026-12-31T23:59:59.999Z", ""},
 			{"2026-12-31T24:00:00Z", "2027-01-01T00:00:00.000Z", ""},
 			{"2026-01-01T00:30:00+01:00", "2025-12-31T23:30:00.000Z", ""},
@@ -84,7 +89,9 @@ func TestISO(t *testing.T) {
 	}
 	verify(t, &Normalizer{Type: Date}, all("2026-04-12", "",
 		"2026-04-12", " 2026-04-12 ", "2026-04-12T15:30:00.000Z", "2026-04-12 15:30", "20260412T153000Z",
-		"2026-04-12T00:30:00+14:00", "2026-04-12T23:30:00-11:00", "2026-04-12T24:00"))
+		"2026-04-12T24:00", "2026-W15-7", "2026W157", "2026-102", "2026-102T10:00+02:00"))
+	verify(t, &Normalizer{Type: Date}, all("2026-04-12", "date-zone-dependent",
+		"2026-04-12T00:30:00+14:00", "2026-04-12T23:30:00-11:00", "2026-04-12T00:00+02:00", "2026-04-12T22:00Z", "2026-04-12T24:00Z"))
 }
 
 func TestOtherSpellings(t *testing.T) {
@@ -152,7 +159,7 @@ var invalidDates = []string{
 	"2026-04-12T25:00:00Z", "2026-04-12T24:00:01Z", "2026-04-12T15:60:00Z", "2026-06-30T23:59:60Z", "12.04.2026 15:30 pm",
 	"2026-04-12T15:30:00+14:01", "2026-04-12T15:30:00-15:00", "2026-04-12T15:30:00+02:60",
 	// dateparse would invent the rest.
-	"2026-04", "April 2026", "12 April", "12.04.", "04/2026", "Apr 12 15:30", "15:30", "2026-W15-7", "2026-102",
+	"2026-04", "April 2026", "12 April", "12.04.", "04/2026", "Apr 12 15:30", "15:30", "2027-W53-1", "2026-W00-1", "2026-366", "2026-04-12 10:00 Europe/Atlantis",
 	// Words and junk.
 	"now", "tomorrow", "TBD", "-", "true", "NaN", "0x10", "1 776 007 800", "١٢.٠٤.٢٠٢٦", "12 Foo 2026", "12026-04-12", "12.04/2026",
 	"2026-04-12 junk", "2026-04-12x", "2026-04-12T", "2026-04-12T15:30:00Zjunk", "2026-04-12T15:30:00.Z", "2026-04-12T15:30:00+2",
@@ -242,13 +249,21 @@ func TestDateProblemsSayWhyAndWhatToSend(t *testing.T) {
 		in, detail, send string
 	}{
 		{Date, "2026-02-30", "February 2026 has 28 days", ""},
-		{Date, "30.02.24", "February 2024 has 29 days", ""},
-		{Date, "31.04.99", "April 1999 has 30 days", ""},
+		{Date, "30.02.24", "February '24 has 29 days", ""},
+		{Date, "31.04.99", "April '99 has 30 days", ""},
 		{Date, "TBD", "not a date", ""},
 		{Date, "12.04.2026 abgesagt", `"abgesagt" is no part of a date`, ""},
 		{Date, "Mo, 12.04.2026", "2026-04-12 is a Sunday", ""},
 		{Date, "04/12/2026", "2026-12-04 or 2026-04-12", ""},
 		{Date, "12.04.2026", "another spelling", "2026-04-12"},
+		{Date, "12.04.26", "another spelling", ""},
+		{Date, "04/12/26", "4 Dec 26 or 12 Apr 26", ""},
+		{Date, "46135", "looks like a spreadsheet's number for a day", "2026-04-23"},
+		{Date, "17.03", "looks like a day and a month without a year, or a time of day", ""},
+		{Date, "19.30", "looks like a time of day, without a date", ""},
+		{Date, "202703", "looks like a year and a month, without a day", ""},
+		{Date, "01022027", "looks like DDMMYYYY or MMDDYYYY", ""},
+		{Date, "20270317083500", "looks like YYYYMMDDhhmmss", "2027-03-17"},
 		{Date, "20260412", "looks like YYYYMMDD", "2026-04-12"},
 		{Datetime, "1776007800000", "looks like milliseconds", "2026-04-12T15:30:00.000Z"},
 		{Datetime, "12.04.2026 17:30", "not ISO 8601", "2026-04-12T15:30:00.000Z"},
@@ -260,4 +275,37 @@ func TestDateProblemsSayWhyAndWhatToSend(t *testing.T) {
 		assert.Equal(t, c.detail, p.Detail.In(validate.English), c.in)
 		assert.Equal(t, c.send, p.Send, c.in)
 	}
+}
+
+func TestNoAdviceMakesUpAnInstant(t *testing.T) {
+	for _, text := range []string{"2027-07-01T00:30:00", "2027-07-01", "01.07.2027 00:30", "20270701", "46135.5", "1753-01-01 00:00"} {
+		_, problems := (&Normalizer{Type: Datetime}).Append(nil, jsonx.Quote(text))
+		require.NotEmpty(t, problems, text)
+		for _, p := range problems {
+			assert.Empty(t, p.Send, text)
+			assert.NotRegexp(t, `\dZ`, p.Detail.In(validate.English)+p.Detail.In(validate.German), text)
+		}
+	}
+}
+
+func TestOtherSystemsSpellings(t *testing.T) {
+	verify(t, &Normalizer{Type: Datetime, Zone: newYork}, all("2027-01-15T08:00:00.000Z", "datetime-not-iso",
+		"/Date(1800000000000)/", "/Date(1800000000000+0100)/", "2027-01-15 09:00:00 Europe/Zurich", "2027-01-15T09:00[Europe/Zurich]",
+		"2027-01-15T09:00+01:00[Europe/Zurich]", "2027-01-15T08:00Z[UTC]", "15.01.2027 9 Uhr (Europe/Zurich)", "2027-01-15-08:00"))
+	verify(t, &Normalizer{Type: Datetime, Zone: zurich}, all("2027-01-15T08:30:00.000Z", "datetime-no-zone datetime-not-iso",
+		"2027-01-15-09.30.00", "2027-01-15-09.30.00.000000", "15.01.2027, 9.30 Uhr", "15. Januar 2027 um 09.30 Uhr"))
+	verify(t, &Normalizer{Type: Datetime}, []row{
+		{"2027-10-31 02:30 Europe/Zurich", unreadable, "date-ambiguous"},
+		{"15.01.2027 19.30-21.00 Uhr", unreadable, "date-invalid"},
+		{"0001-01-01T00:00:00+01:00", unreadable, "date-invalid"},
+	})
+	verify(t, &Normalizer{Type: Date, Zone: newYork}, all("2027-04-22", "date-not-iso", "2027-04-22+02:00", "2027-04-22Z"))
+}
+
+func TestTheFirstDaysOfOtherSystemsArePlaceholders(t *testing.T) {
+	for _, text := range []string{"1753-01-01T00:00Z", "1899-12-30T19:30Z", "1900-01-01T00:00Z", "1970-01-01T01:00+01:00", "9999-12-31T00:00Z"} {
+		_, codes := read(t, &Normalizer{Type: Datetime}, text)
+		assert.Equal(t, "date-placeholder", codes, text)
+	}
+	verify(t, &Normalizer{Type: Date}, []row{{"1970-01-01", "1970-01-01", ""}, {"1900-01-02", "1900-01-02", ""}})
 }

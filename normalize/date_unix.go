@@ -11,18 +11,9 @@ import (
 )
 
 var (
-	likeMillis = validate.Text{EN: "looks like milliseconds", DE: "sieht nach Millisekunden aus"}
-	likeYMD    = validate.Text{EN: "looks like YYYYMMDD", DE: "sieht nach YYYYMMDD aus"}
-
-	likeSerial = validate.Text{EN: "looks like a spreadsheet's number for a day", DE: "sieht nach der Tageszahl einer Tabellenkalkulation aus"}
-
-	serialEpoch = time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
-	firstMilli  = time.Date(1, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli()
-	lastMilli   = time.Date(10000, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli() - 1
+	firstMilli = time.Date(1, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli()
+	lastMilli  = time.Date(10000, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli() - 1
 )
-
-// A spreadsheet's numbers for the days from 1927 to 2099.
-const firstSerial, lastSerial = 10_000, 73_050
 
 // isNumber takes what JSON calls a number, also with a plus or leading zeros.
 func isNumber(text []byte) bool {
@@ -41,21 +32,14 @@ func isNumber(text []byte) bool {
 
 func (n *Normalizer) readTimestamp(text []byte) (moment, bool) {
 	millis := toMillis(text)
-	seconds, whole := int(millis/1000), millis%1000 == 0
-	packed := calendarDay{seconds / 10000, seconds / 100 % 100, seconds % 100}
-	m := moment{zoned: true, sentinel: millis == 0}
-	switch {
-	case whole && 1900 <= seconds && seconds <= 2099:
-		n.report(dateAmbiguous.Because(validate.Text{EN: "a year, or seconds since 1970", DE: "ein Jahr oder Sekunden seit 1970"}))
-		return m, false
-	case whole && 1900 <= packed.year && packed.year <= 2099 && packed.exists():
-		m, ok := n.build(packed, clock{})
-		m.suspect = &likeYMD
-		return m, ok
-	case n.Spreadsheet && firstSerial <= seconds && seconds <= lastSerial:
-		days, _ := strconv.ParseFloat(string(text), 64)
-		return moment{wall: serialEpoch.Add(time.Duration(math.Round(days*86400)) * time.Second), suspect: &likeSerial}, true
-	case millis >= 1e14 || millis <= -1e14:
+	if m, isPacked := readPacked(millis); isPacked {
+		return m, true
+	}
+	if n.isNear1970(millis) {
+		return n.readNear1970(text, millis)
+	}
+	m := moment{zoned: true, sentinel: millis == 0 || millis == -1000}
+	if millis >= 1e14 || millis <= -1e14 {
 		m.suspect = &likeMillis
 		if millis%1000 < 0 {
 			millis -= 1000 // cut towards the past, as the fraction of an ISO time is

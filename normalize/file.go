@@ -2,14 +2,13 @@ package normalize
 
 import (
 	"bytes"
-	"encoding/xml"
-	"io"
+	"cmp"
+	"net/url"
+	"regexp"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/gabriel-vasile/mimetype"
-
-	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/validate"
@@ -53,15 +52,58 @@ var urlClasses = func() (classes byteClasses) {
 func isPlainURL(text []byte) bool {
 	rest, ok := bytes.CutPrefix(text, []byte("https://"))
 	slash := bytes.IndexByte(rest, '/')
-	return ok && slash > 0 && urlClasses.in(rest[:slash]) == 0 && urlClasses.in(rest[slash:])&oddInPath == 0
+	if !ok || slash <= 0 || len(text) >= longURL {
+		return false
+	}
+	host, path := rest[:slash], rest[slash:]
+	isPlainHost := urlClasses.in(host) == 0 && bytes.IndexByte(host, '.') > 0 && host[len(host)-1] != '.'
+	return isPlainHost && urlClasses.in(path)&oddInPath == 0 && bytes.IndexByte(path, ':') < 0
+}
+
+// Common URL validators refuse a URL of this many bytes.
+const longURL = 2000
+
+var (
+	secondURL   = regexp.MustCompile(`(?i)([\s,;|])\s*https?://`)
+	severalURLs = validate.Text{EN: "several URLs in one value", DE: "mehrere URLs in einem Wert"}
+	fixSeveral  = validate.Text{
+		EN: "split the value, and send each URL in a field of its own",
+		DE: "den Wert aufteilen und jede URL in einem eigenen Feld senden",
+	}
+	setSplit = validate.Text{EN: "add split: {1} to the field", DE: "dem Feld split: {1} hinzufügen"}
+
+	hasUser    = validate.Text{EN: "it has a user name or a password", DE: "sie enthält einen Benutzernamen oder ein Passwort"}
+	fixUser    = validate.Text{EN: "send a URL that needs no login", DE: "eine URL senden, die keine Anmeldung braucht"}
+	hasOddHost = validate.Text{EN: "its host {1} is no ordinary domain name", DE: "ihr Host {1} ist kein gewöhnlicher Domainname"}
+	isLong     = validate.Text{EN: "it has {1:} bytes", DE: "sie hat {1:} Bytes"}
+	fixLong    = validate.Text{EN: "send a URL of under 2,000 bytes", DE: "eine URL mit weniger als 2000 Bytes senden"}
+)
+
+// checkUnusual reports a valid URL that common validators refuse.
+func (n *Normalizer) checkUnusual(u *url.URL, length int) {
+	host := u.Hostname()
+	switch {
+	case u.User != nil:
+		n.report(fileURLUnusual.Because(hasUser).FixedBy(fixUser))
+	case strings.Contains(host, ":"), !strings.Contains(host, "."), strings.HasSuffix(host, "."):
+		n.report(fileURLUnusual.Because(hasOddHost, host))
+	case length >= longURL:
+		n.report(fileURLUnusual.Because(isLong, strconv.Itoa(length)).FixedBy(fixLong))
+	}
 }
 
 func (n *Normalizer) checkURL(text string) bool {
+	if found := secondURL.FindStringSubmatch(strings.TrimLeftFunc(text, isSpace)); found != nil {
+		separator := cmp.Or(strings.TrimSpace(strings.TrimRight(found[0], "htpsHTPS:/")), found[1])
+		n.report(fileURLInvalid.Because(severalURLs).FixedBy(fixSeveral).ForOperator(setSplit, strconv.Quote(separator)))
+		return false
+	}
 	u, err := httpx.Parse(text)
 	if err != nil {
 		n.report(fileURLInvalid.Because(whyNoURL(text)))
 		return false
 	}
+	n.checkUnusual(u, len(text))
 	if strings.ContainsFunc(text, func(r rune) bool { return r == ' ' || r >= utf8.RuneSelf }) {
 		p := fileURLUnencoded.Because(validate.Text{EN: "not percent-encoded", DE: "nicht prozentkodiert"})
 		if trimmed := strings.TrimRightFunc(text, isSpace); trimmed != text {
@@ -117,64 +159,4 @@ func expiryParameter(query []byte) []byte {
 		return ifSigned
 	}
 	return nil
-}
-
-// A Content is what a file is by its first bytes: a media type, or "" for an empty file.
-type Content string
-
-// Sniff judges a file by its start. A few kilobytes are enough.
-func Sniff(head []byte) Content {
-	if len(head) == 0 {
-		return ""
-	}
-	// mimetype takes an SVG behind a comment for HTML, and any markup with an inline icon for SVG.
-	root := rootElement(head)
-	switch root {
-	case "svg":
-		return "image/svg+xml"
-	case "html":
-		return "text/html"
-	}
-	name, _, _ := strings.Cut(mimetype.Detect(head).String(), ";")
-	if name == "image/svg+xml" && root != "" {
-		return "text/xml"
-	}
-	return Content(name)
-}
-
-func rootElement(head []byte) string {
-	head, _, _ = check.BOM(head)
-	if !bytes.HasPrefix(jsonx.TrimLeft(head), []byte("<")) {
-		return ""
-	}
-	dec := xml.NewDecoder(bytes.NewReader(head))
-	dec.Strict = false
-	dec.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil } // the name sought is ASCII
-	for {
-		token, err := dec.RawToken()
-		if err != nil {
-			return ""
-		}
-		switch token := token.(type) {
-		case xml.StartElement:
-			return strings.ToLower(token.Name.Local)
-		case xml.Directive:
-			if strings.HasPrefix(strings.ToLower(string(token)), "doctype html") { // a page may leave out <html>
-				return "html"
-			}
-		}
-	}
-}
-
-// Check returns the problem of this content in a field of type [File] or [Image], if it has one.
-func (c Content) Check(t Type) (validate.Problem, bool) {
-	switch {
-	case c == "":
-		return fileContent.Because(validate.Text{EN: "the file is empty", DE: "die Datei ist leer"}), true
-	case c == "text/html":
-		return fileContent.Because(validate.Text{EN: "an HTML page", DE: "eine HTML-Seite"}), true
-	case t == Image && !strings.HasPrefix(string(c), "image/"):
-		return fileContent.Because(validate.Text{EN: "{1}, not an image", DE: "{1}, kein Bild"}, string(c)), true
-	}
-	return validate.Problem{}, false
 }

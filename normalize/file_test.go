@@ -16,7 +16,7 @@ func TestFileURLsAreStoredAsGiven(t *testing.T) {
 	const at = "https://cdn.example.org/"
 	for codes, urls := range map[string][]string{
 		"": {
-			at + "a.jpg", "http://cdn.example.org:8080/a", "HTTPS://CDN.example.org/A.JPG", "https://example.org", "https://[2001:db8::1]/a",
+			at + "a.jpg", "http://cdn.example.org:8080/a", "HTTPS://CDN.example.org/A.JPG", "https://example.org",
 			at + "Z%C3%BCrich%20See.jpg", at + "a.jpg?w=1&section=2", at + "a.pdf#page=2", at + `a.jpg?q="<b>\`, at + "a/../b's(1).jpg",
 			at + "expires/a.jpg?v=expires", at + "a.jpg?e=1", at + "a.jpg?signature=abc",
 		},
@@ -24,6 +24,9 @@ func TestFileURLsAreStoredAsGiven(t *testing.T) {
 		"file-expiring": {
 			at + "a?X-Amz-Expires=3600&X-Amz-Signature=abc", at + "a?X-Goog-Signature=abc&X-Goog-Expires=60", at + "a?Expires=1776007800&Signature=abc",
 			at + "a?se=2026-04-12T15%3A30Z&sig=abc", at + "a?Policy=abc&Signature=abc", at + "a?hdnts=exp=1776007800~hmac=abc",
+		},
+		"file-url-unusual": {
+			"https://[2001:db8::1]/a", "https://cms/a.png", "https://u:p@example.org/a", "https://example.org./a", at + strings.Repeat("a", longURL),
 		},
 		"file-expiring file-url-unencoded": {at + "ü?Expires=1&Signature=abc"},
 	} {
@@ -95,5 +98,32 @@ func TestFilesAreJudgedByTheirBytes(t *testing.T) {
 				assert.Equal(t, bad, p.Rule == fileContent)
 			}
 		}
+	}
+}
+
+func TestSeveralURLsInOneValue(t *testing.T) {
+	const url = "https://example.org/a.png"
+	for between, split := range map[string]string{"|": `"|"`, ", ": `","`, ";": `";"`, " ": `" "`, "\n": `"\n"`} {
+		p := firstProblem(t, &Normalizer{Type: Image}, url+between+url)
+		assert.Equal(t, "file-url-invalid", p.Rule.Code)
+		assert.Equal(t, "add split: "+split+" to the field", p.OperatorFix.In(validate.English))
+	}
+	for _, proxied := range []string{"https://cdn.example.org/w=80,q=75/" + url, "https://cdn.example.org/?url=" + url} {
+		verify(t, &Normalizer{Type: Image}, []row{{proxied, proxied, ""}})
+	}
+}
+
+func TestAFileThatIsNotWhatItsNameSays(t *testing.T) {
+	for _, c := range []struct {
+		name    string
+		content Content
+		wrong   bool
+	}{
+		{"a.pdf?v=1", "application/json", true}, {"a.PDF", "image/png", true}, {"a.docx", "text/plain", true},
+		{"a.pdf", "application/pdf", false}, {"a.jpg", "image/webp", false}, {"a.xlsx", "application/zip", false},
+		{"a.mp3", "application/octet-stream", false}, {"get.php", "application/json", false},
+	} {
+		_, wrong := c.content.CheckName("https://example.org/" + c.name)
+		assert.Equal(t, c.wrong, wrong, c)
 	}
 }

@@ -9,12 +9,14 @@ import (
 // A markupScan is one pass over text that has tags. It finds what to warn
 // about in any text, and for text with only plain tags it is also the result.
 type markupScan struct {
-	out      []byte
-	unusual  bool   // HTML has special rules for something here, so out is not to be trusted
-	lost     []byte // the first thing that may be dropped with the tags
-	glued    []byte // the first two words that only block tags parted
-	entities bool   // the text has some
-	parted   bool   // a block tag came since the last text
+	out         []byte
+	unusual     bool   // HTML has special rules for something here, so out is not to be trusted
+	lost        []byte // the first thing that may be dropped with the tags
+	glued       []byte // the first two words that only block tags parted, or numbers that any tag did
+	gluedDigits bool   // it is the latter
+	entities    bool   // the text has some
+	parted      bool   // a block tag came since the last text
+	tagged      bool   // any tag did
 }
 
 func scanMarkup(dst, text []byte, entities bool) markupScan {
@@ -40,14 +42,16 @@ func (s *markupScan) text(text []byte) {
 	} else {
 		s.out = append(s.out, text...)
 	}
-	if s.parted && seam > 0 && s.glued == nil {
+	if s.tagged && seam > 0 && s.glued == nil {
 		before, _ := utf8.DecodeLastRune(s.out[:seam])
 		after, _ := utf8.DecodeRune(s.out[seam:])
-		if !isSpace(before) && !isSpace(after) {
+		s.gluedDigits = !s.parted && isDigit(s.out[seam-1]) && isDigit(s.out[seam])
+		if s.gluedDigits || s.parted && !isSpace(before) && !isSpace(after) {
 			s.glued = s.out[wordStart(s.out[:seam]) : seam+wordEnd(s.out[seam:])]
 		}
 	}
 	s.parted = false
+	s.tagged = false
 }
 
 // angle takes what starts with the < at text[0], and returns its length.
@@ -76,7 +80,7 @@ func (s *markupScan) angle(text []byte) int {
 		return s.lose(text[:end])
 	}
 	// We keep this <, but simpler strippers take it for the start of a tag.
-	if !isSpace(next) && s.lost == nil {
+	if !startsWithPlainSpace(text[1:]) && s.lost == nil {
 		s.lost = text[:wordEnd(text)]
 	}
 	s.text(text[:1])
@@ -97,6 +101,10 @@ func (s *markupScan) tag(text []byte) int {
 		s.unusual = true
 		return s.lose(text)
 	}
+	s.tagged = true
+	if end > nameEnd+1 && staysOpen(text[nameEnd:end]) {
+		s.lose(text)
+	}
 	switch kindOfTag(text[start:nameEnd]) {
 	case unknownTag:
 		s.lose(text[:end])
@@ -112,6 +120,26 @@ func (s *markupScan) tag(text []byte) int {
 	case inlineTag:
 	}
 	return end
+}
+
+// startsWithPlainSpace is false for a no-break space, which simpler strippers do not know.
+func startsWithPlainSpace(text []byte) bool {
+	return len(text) > 0 && (isTagSpace(text[0]) || text[0] == '\r')
+}
+
+// staysOpen reports whether a stripper that only counts quotes and angle brackets would miss the end of a tag.
+func staysOpen(attributes []byte) bool {
+	for {
+		i := bytes.IndexAny(attributes, `"'<`)
+		if i < 0 {
+			return false
+		}
+		length := bytes.IndexByte(attributes[i+1:], attributes[i])
+		if attributes[i] == '<' || length < 0 {
+			return true
+		}
+		attributes = attributes[i+length+2:]
+	}
 }
 
 // tagEnd returns the offset behind the > that closes a tag, or -1. It follows

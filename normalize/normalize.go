@@ -25,7 +25,9 @@ type Normalizer struct {
 	kind                        *fieldType // the entry of Type, which may be changed between two values
 	problems                    []validate.Problem
 	unquoted, stripped, spelled []byte
-	days                        map[string]time.Time // what dateparse has read; a feed names the same days over and over
+	days                        map[string]time.Time      // what dateparse has read; a feed names the same days over and over
+	zones                       map[string]*time.Location // those that values have named
+	sawDayFirst, sawMonthFirst  bool
 }
 
 // Append appends the stored form of a valid JSON value, as JSON. That is null

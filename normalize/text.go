@@ -2,14 +2,11 @@ package normalize
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/microcosm-cc/bluemonday"
 	"golang.org/x/net/html"
-	"golang.org/x/text/encoding/charmap"
 
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/validate"
@@ -19,6 +16,8 @@ func (n *Normalizer) appendText(dst, value []byte) []byte {
 	text := value
 	if value[0] == '"' {
 		text = value[1 : len(value)-1]
+	} else {
+		n.checkBareValue(value)
 	}
 	// Most text has nothing to change, and one look at each byte shows that.
 	found := classes.in(text)
@@ -41,8 +40,9 @@ func (n *Normalizer) appendText(dst, value []byte) []byte {
 		return append(append(dst, text...), '"')
 	}
 	dst, found = appendEscaped(dst, text)
-	if found&mojibakeLead != 0 {
-		n.checkMojibake(text)
+	isMojibake := found&mojibakeLead != 0 && n.checkMojibake(text)
+	if found&damageLead != 0 && !isMojibake {
+		n.checkDamage(text)
 	}
 	return append(dst, '"')
 }
@@ -53,6 +53,7 @@ const (
 	markup                   // < and &
 	replaced                 // has an entry in escapes
 	mojibakeLead             // the second byte of Â Ã Å â ï ð
+	damageLead               // the first byte of U+FFFD, and of the C1 controls
 )
 
 func cleanControls(text []byte) []byte {
@@ -65,7 +66,14 @@ func cleanControls(text []byte) []byte {
 	return text
 }
 
-var mayBeDropped = validate.Text{EN: "{1} may be dropped", DE: "{1} kann verloren gehen"}
+var (
+	mayBeDropped = validate.Text{EN: "{1} may be dropped", DE: "{1} kann verloren gehen"}
+	storedAs     = validate.Text{EN: `stored as "{1}"`, DE: `gespeichert als "{1}"`}
+	fixDigits    = validate.Text{
+		EN: "write the numbers so that they read right without tags, as in 10³ or \"30 instead of 40\"",
+		DE: "die Zahlen so schreiben, dass sie auch ohne Tags stimmen, etwa 10³ oder \"30 statt 40\"",
+	}
+)
 
 // strip removes tags and decodes entities. bluemonday defines the result, but
 // costs microseconds a string, so it is skipped where the scan has the same one.
@@ -80,7 +88,11 @@ func (n *Normalizer) strip(text []byte) []byte {
 		n.report(textLost.Because(mayBeDropped, string(scan.lost)))
 	}
 	if scan.glued != nil {
-		n.report(textGlued.Because(validate.Text{EN: `stored as "{1}"`, DE: `gespeichert als "{1}"`}, string(scan.glued)))
+		p := textGlued.Because(storedAs, string(scan.glued))
+		if scan.gluedDigits {
+			p = p.FixedBy(fixDigits)
+		}
+		n.report(p)
 	}
 	if scan.unusual {
 		return sanitize(text)
@@ -118,6 +130,7 @@ var escapes, classes = func() (escapes [256]string, classes byteClasses) {
 			classes[c] |= replaced
 		}
 	}
+	classes["\ufffd"[0]], classes["\u0080"[0]] = damageLead, damageLead
 	for _, lead := range []string{"Â", "Ã", "Å", "â", "ï", "ð"} {
 		classes[lead[1]] = mojibakeLead
 	}
@@ -133,32 +146,4 @@ func appendEscaped(dst, text []byte) (out []byte, found uint8) {
 		}
 	}
 	return append(dst, text[start:]...), found
-}
-
-// What UTF-8 looks like in Windows-1252, for the characters that feeds really have.
-var mojibake = func() *regexp.Regexp {
-	const tail = `[\x{80}-\x{bf}€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]`
-	return regexp.MustCompile(`^(?:[ÂÃ]` + tail + `|Å[“¡¾\x{93}]|â[€‚„\x{80}\x{82}\x{84}]` + tail + `|ï»¿|ï¿½|ð[Ÿ\x{9f}]` + tail + tail + `)`)
-}()
-
-func (n *Normalizer) checkMojibake(text []byte) {
-	for i := 0; i+2 < len(text); i++ {
-		if text[i] != 0xc3 || classes[text[i+1]] != mojibakeLead || text[i+2] < utf8.RuneSelf {
-			continue
-		}
-		found := mojibake.Find(text[i:min(i+12, len(text))])
-		if found == nil {
-			continue
-		}
-		var meant []byte
-		for _, r := range string(found) {
-			c, ok := charmap.Windows1252.EncodeRune(r)
-			if !ok {
-				c = byte(r) // a control character of Latin-1
-			}
-			meant = append(meant, c)
-		}
-		n.report(textMojibake.Because(validate.Text{EN: `"{1}" was probably "{2}"`, DE: `"{1}" war vermutlich "{2}"`}, string(found), string(meant)))
-		return
-	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/validate"
 )
 
@@ -35,8 +36,8 @@ func TestTextIsEscaped(t *testing.T) {
 	})
 	checkJSON(t, &Normalizer{}, []row{
 		{`0`, `"0"`, ""},
-		{`false`, `"false"`, ""},
-		{`true`, `"true"`, ""},
+		{`false`, `"false"`, "text-not-string"},
+		{`true`, `"true"`, "text-not-string"},
 		{`1.50`, `"1.50"`, ""},
 		{`-1E+3`, `"-1E+3"`, ""},
 		{`9007199254740993`, `"9007199254740993"`, ""},
@@ -110,7 +111,7 @@ func TestTextLost(t *testing.T) {
 		{"a<script>b", "a", warns},
 		{"1 < 2", "1 &lt; 2", ""},
 		{"1 <\n2", "1 &lt;\n2", ""},
-		{"1 <\u00a02", "1 &lt;\u00a02", ""},
+		{"1 <\u00a02", "1 &lt;\u00a02", warns},
 		{"2 > 1", "2 &gt; 1", ""},
 		{"<h2>a</h2> <sup>b</sup> <!---->", "a b ", ""},
 	})
@@ -160,4 +161,22 @@ func TestTextWarningsQuoteThePlace(t *testing.T) {
 	} {
 		assert.Equal(t, detail, firstProblem(t, &Normalizer{}, text).Detail.In(validate.English))
 	}
+}
+
+func TestTextThatAnotherProgramWouldStoreDifferently(t *testing.T) {
+	verify(t, &Normalizer{}, []row{
+		{"10<sup>3</sup> kg", "103 kg", "text-glued"},
+		{"<s>40</s>30", "4030", "text-glued"},
+		{"m<sup>2</sup>, un<b>ter</b>, 1 <b>2</b>", "m2, unter, 1 2", ""},
+		{"<a title=l'été>Fest</a> heute", "Fest heute", "text-lost"},
+		{`<a title="l'été > 2">Fest</a>`, "Fest", ""},
+		{"Z\ufffdrich", "Z\ufffdrich", "text-damaged"},
+		{"10\u0096 12", "10\u0096 12", "text-damaged"},
+		{"«10\u00a0°C» ﬁn", "«10\u00a0°C» ﬁn", ""},
+	})
+	checkJSON(t, &Normalizer{}, []row{
+		{`9223372036854775807`, `"9223372036854775807"`, ""},
+		{`-9223372036854775809`, `"-9223372036854775809"`, "text-not-string"},
+	})
+	assert.JSONEq(t, `"a &lt;\u00a0b < c"`, string(AppendUnescaped(nil, jsonx.Quote("a &lt;\u00a0b &lt; c"))))
 }

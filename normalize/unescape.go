@@ -3,7 +3,6 @@ package normalize
 import (
 	"bytes"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 )
@@ -29,7 +28,7 @@ func AppendUnescaped(dst, stored []byte) []byte {
 	for i, c := range text {
 		switch plain = append(plain, c); c {
 		case '<':
-			if next, _ := utf8.DecodeRune(text[i+1:]); !isSpace(next) {
+			if !startsWithPlainSpace(text[i+1:]) {
 				plain = append(plain[:len(plain)-1], "&lt;"...)
 			}
 		case '&':

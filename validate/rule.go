@@ -37,10 +37,13 @@ type Rule struct {
 	Code      string
 	Severity  Severity // the default
 	Lowerable bool     // an error despite which the value or page can be read
-	Clause    Clause   // empty where the type of the field decides, or none applies
-	Message   Text
-	Meaning   Text
-	Fix       Text // for the provider; like Message and Meaning, it names none of our keys and commands
+	// AtRisk is set if Flyo may drop a row that breaks the rule, or store something else than we do.
+	// For a rule about a page, that holds for all the rows behind it.
+	AtRisk  bool
+	Clause  Clause // empty where the type of the field decides, or none applies
+	Message Text
+	Meaning Text
+	Fix     Text // for the provider; like Message and Meaning, it names none of our keys and commands
 	// OperatorFix is for the person who runs the program. It may be empty.
 	OperatorFix Text
 }
@@ -81,7 +84,9 @@ type Problem struct {
 	Send        string // the value as it should be sent, where that is known
 	Fix         *Text  // advice for this cause, in place of the rule's
 	OperatorFix *Text  // the same for the person who runs the program
-	Ours        bool   // the trouble is on our side, so the source could not be checked
+	// IfLowered is set if the value cannot be read even when Rule is lowered. It is the rule that is then broken.
+	IfLowered *Rule
+	Ours      bool // the trouble is on our side, so the source could not be checked
 }
 
 // Because returns a problem with its detail.

@@ -64,4 +64,28 @@ var bridgeRules = []*Rule{
 			DE: "prüfen, ob source.url das XML-Dokument selbst liefert; wenn ja, kann nur der Anbieter es reparieren",
 		},
 	},
+	{
+		Code: "csv-header-missing", Severity: Warning,
+		Message: Text{EN: "the first line looks like a row, not a header", DE: "die erste Zeile sieht nach Daten aus, nicht nach einer Kopfzeile"},
+		Meaning: Text{
+			EN: "The first line of a table names its columns. If it is a record, that record is not imported.",
+			DE: "Die erste Zeile einer Tabelle benennt die Spalten. Ist sie ein Datensatz, wird dieser nicht importiert.",
+		},
+		Fix: Text{
+			EN: "put a line with the names of the columns above the first record",
+			DE: "über den ersten Datensatz eine Zeile mit den Namen der Spalten setzen",
+		},
+	},
+	{
+		Code: "csv-totals", Severity: Warning,
+		Message: Text{EN: "the last line looks like totals", DE: "die letzte Zeile sieht nach Summen aus"},
+		Meaning: Text{
+			EN: "Such a line is no record. We leave it out if it has fewer cells than the header; otherwise it is read like any row.",
+			DE: "Eine solche Zeile ist kein Datensatz. Wir lassen sie weg, wenn sie weniger Zellen hat als die Kopfzeile; sonst wird sie wie jede Zeile gelesen.",
+		},
+		Fix: Text{
+			EN: "if it is a line of totals, export the table without it",
+			DE: "falls es eine Summenzeile ist, die Tabelle ohne sie exportieren",
+		},
+	},
 }

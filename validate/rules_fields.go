@@ -9,7 +9,10 @@ var fieldRules = []*Rule{
 			EN: "The mapping marks this field as required, and the value is absent, null, or blank once tags are removed.",
 			DE: "Das Mapping verlangt dieses Feld, und der Wert fehlt, ist null oder nach dem Entfernen der Tags leer.",
 		},
-		Fix: Text{EN: "send a value in every row", DE: "in jeder Zeile einen Wert senden"},
+		Fix: Text{
+			EN: "send the real value in every row, and no filler such as a dash",
+			DE: "in jeder Zeile den wirklichen Wert senden, keinen Platzhalter wie einen Strich",
+		},
 	},
 	{
 		Code: "value-type", Severity: Error,
@@ -23,8 +26,8 @@ var fieldRules = []*Rule{
 			DE: "einen einzelnen String oder eine Zahl senden",
 		},
 		OperatorFix: Text{
-			EN: "map a value inside it, such as venue.name or tags.0, or use the type raw",
-			DE: "einen Wert darin mappen, etwa venue.name oder tags.0, oder den Typ raw verwenden",
+			EN: "map a value inside it, such as venue.name, or a list, such as tags.*, or use the type raw",
+			DE: "einen Wert darin mappen, etwa venue.name, oder eine Liste wie tags.*, oder den Typ raw verwenden",
 		},
 	},
 	{
@@ -65,8 +68,8 @@ var fieldRules = []*Rule{
 		},
 		Fix: Text{EN: "check whether this row has the same keys and types as the others", DE: "prüfen, ob diese Zeile dieselben Schlüssel und Typen hat wie die anderen"},
 		OperatorFix: Text{
-			EN: "make transform handle such a row; flyo-import preview --id shows the result",
-			DE: "transform für eine solche Zeile anpassen; flyo-import preview --id zeigt das Ergebnis",
+			EN: "make transform handle such a row; flyo-import preview shows what it gives",
+			DE: "transform für eine solche Zeile anpassen; flyo-import preview zeigt, was dabei herauskommt",
 		},
 	},
 	{
@@ -99,7 +102,23 @@ var fieldRules = []*Rule{
 		},
 	},
 	{
-		Code: "column-late", Severity: Warning,
+		Code: "fields-unchecked", Severity: Warning,
+		Message: Text{EN: "some keys were not checked", DE: "einige Schlüssel wurden nicht geprüft"},
+		Meaning: Text{
+			EN: "Types are inferred from the first rows, and for a limited number of keys. These keys come only later, are past that limit, or are numbers that differ from row to row, so their dates and files were not checked.",
+			DE: "Die Typen werden aus den ersten Zeilen abgeleitet, und nur für eine begrenzte Zahl von Schlüsseln. Diese Schlüssel kommen erst später, liegen jenseits der Grenze oder sind von Zeile zu Zeile andere Nummern; ihre Datumswerte und Dateien wurden nicht geprüft.",
+		},
+		Fix: Text{
+			EN: "send the same keys in every row, with null where there is no value",
+			DE: "in jeder Zeile dieselben Schlüssel senden, mit null, wo es keinen Wert gibt",
+		},
+		OperatorFix: Text{
+			EN: "write a mapping with the fields that you need, and lint with that",
+			DE: "ein Mapping mit den nötigen Feldern schreiben und damit prüfen",
+		},
+	},
+	{
+		Code: "column-late", Severity: Warning, AtRisk: true,
 		Message: Text{EN: "the key is missing from the first row", DE: "der Schlüssel fehlt in der ersten Zeile"},
 		Meaning: Text{
 			EN: "Flyo learns the columns from the first object alone, so it may not offer this one for mapping.",
@@ -127,39 +146,40 @@ var fieldRules = []*Rule{
 		},
 	},
 	{
-		Code: "text-lost", Severity: Warning,
+		Code: "text-lost", Severity: Warning, AtRisk: true,
 		Message: Text{EN: "removing tags may remove text", DE: "beim Entfernen der Tags kann Text verloren gehen"},
 		Meaning: Text{
 			EN: "Flyo removes HTML tags. A < that starts no known tag, as in <info@example.org> or <12, can take text with it, and elements such as <script> go with their content.",
 			DE: "Flyo entfernt HTML-Tags. Ein <, das kein bekanntes Tag beginnt, wie in <info@example.org> oder <12, kann Text mitnehmen; Elemente wie <script> verschwinden samt Inhalt.",
 		},
 		Fix: Text{
-			EN: "send plain text, and put a space after a < that is meant literally",
-			DE: "reinen Text senden und nach einem wörtlich gemeinten < ein Leerzeichen setzen",
+			EN: "send plain text or well-formed tags, and put an ordinary space after a < that is meant literally",
+			DE: "reinen Text oder wohlgeformte Tags senden und nach einem wörtlich gemeinten < ein gewöhnliches Leerzeichen setzen",
 		},
 	},
 	{
 		Code: "text-glued", Severity: Warning,
-		Message: Text{EN: "removing tags joins two words", DE: "das Entfernen der Tags verbindet zwei Wörter"},
+		Message: Text{EN: "removing tags joins two words or numbers", DE: "das Entfernen der Tags verbindet zwei Wörter oder Zahlen"},
 		Meaning: Text{
-			EN: "Nothing takes the place of a removed tag, so <p>One</p><p>Two</p> is stored as OneTwo.",
-			DE: "An die Stelle eines entfernten Tags tritt nichts; <p>Eins</p><p>Zwei</p> wird als EinsZwei gespeichert.",
+			EN: "Nothing takes the place of a removed tag, so <p>One</p><p>Two</p> is stored as OneTwo, and 10<sup>3</sup> as 103.",
+			DE: "An die Stelle eines entfernten Tags tritt nichts; <p>Eins</p><p>Zwei</p> wird als EinsZwei gespeichert und 10<sup>3</sup> als 103.",
 		},
 		Fix: Text{
 			EN: "send plain text, or put a line break beside each block tag and <br>",
 			DE: "reinen Text senden oder neben jedes Block-Tag und <br> einen Zeilenumbruch setzen",
 		},
+		OperatorFix: Text{EN: "html: text on the field keeps them apart", DE: "html: text im Feld hält sie auseinander"},
 	},
 	{
-		Code: "text-entities", Severity: Warning,
+		Code: "text-entities", Severity: Warning, AtRisk: true,
 		Message: Text{EN: "the text has HTML entities", DE: "der Text enthält HTML-Entities"},
 		Meaning: Text{
 			EN: "Flyo escapes text. We decode entities first; Flyo may not, and readers would then see &amp; for &.",
 			DE: "Flyo maskiert Text. Wir dekodieren Entities zuerst; Flyo tut das vielleicht nicht, und Leser sähen dann &amp; statt &.",
 		},
 		Fix: Text{
-			EN: "send the characters themselves: & and ü, not &amp; and &uuml;",
-			DE: "die Zeichen selbst senden: & und ü statt &amp; und &uuml;",
+			EN: "send the characters themselves: & and ü, not &amp; and &uuml;; a < needs a space after it, or it is taken for a tag",
+			DE: "die Zeichen selbst senden: & und ü statt &amp; und &uuml;; nach einem < muss ein Leerzeichen stehen, sonst gilt es als Tag",
 		},
 	},
 	{
@@ -172,6 +192,34 @@ var fieldRules = []*Rule{
 		Fix: Text{
 			EN: "read the text as UTF-8 where it is kept, and encode it only once",
 			DE: "den Text an seiner Quelle als UTF-8 lesen und nur einmal kodieren",
+		},
+	},
+	{
+		Code: "text-damaged", Severity: Warning,
+		Message: Text{EN: "the text has a character that stands for a lost one", DE: "der Text enthält ein Zeichen, das für ein verlorenes steht"},
+		Meaning: Text{
+			EN: "U+FFFD and the controls U+0080 to U+009F arise when text is read in the wrong encoding. They are stored as they are.",
+			DE: "U+FFFD und die Steuerzeichen U+0080 bis U+009F entstehen, wenn Text in der falschen Kodierung gelesen wird. Sie werden unverändert gespeichert.",
+		},
+		Fix: Text{
+			EN: "read the text in the encoding that it is kept in, and restore the character; only removing it would misspell the word",
+			DE: "den Text in der Kodierung lesen, in der er abgelegt ist, und das Zeichen wiederherstellen; es nur zu entfernen, verfälscht das Wort",
+		},
+	},
+	{
+		Code: "text-not-string", Severity: Warning, AtRisk: true,
+		Message: Text{EN: "a text field has a boolean or a huge number", DE: "ein Textfeld enthält einen Wahrheitswert oder eine riesige Zahl"},
+		Meaning: Text{
+			EN: "We store it as it is spelled. Flyo may store 1 for true and nothing for false, and round an integer that does not fit into 64 bits.",
+			DE: "Wir speichern den Wert, wie er geschrieben ist. Flyo speichert vielleicht 1 für true und nichts für false und rundet eine Ganzzahl, die nicht in 64 Bit passt.",
+		},
+		Fix: Text{
+			EN: "send null when there is no value, and otherwise the text that readers should see",
+			DE: "null senden, wenn es keinen Wert gibt, und sonst den Text, den Leser sehen sollen",
+		},
+		OperatorFix: Text{
+			EN: "use the type boolean, or blank: [false] if false means that there is no value",
+			DE: "den Typ boolean verwenden, oder blank: [false], wenn false für keinen Wert steht",
 		},
 	},
 }

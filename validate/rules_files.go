@@ -22,8 +22,8 @@ var fileRules = []*Rule{
 			DE: "Ein GET der URL ist fehlgeschlagen. Flyo gibt einer solchen Zeile einen Validierungsfehler.",
 		},
 		Fix: Text{
-			EN: "make the URL answer a GET without a login, or send null",
-			DE: "die URL ohne Anmeldung auf ein GET antworten lassen oder null senden",
+			EN: "if the file is public, make its URL answer a GET without a login; if it is gone or private, send null",
+			DE: "ist die Datei öffentlich, ihre URL ohne Anmeldung auf ein GET antworten lassen; ist sie weg oder privat, null senden",
 		},
 	},
 	{
@@ -39,29 +39,59 @@ var fileRules = []*Rule{
 		},
 	},
 	{
-		Code: "file-url-unencoded", Severity: Warning, Clause: ClauseFiles,
+		Code: "file-url-unencoded", Severity: Warning, AtRisk: true, Clause: ClauseFiles,
 		Message: Text{EN: "the URL has raw spaces or non-ASCII characters", DE: "die URL enthält Leerzeichen oder Nicht-ASCII-Zeichen"},
 		Meaning: Text{
 			EN: "We encode them for the request. A strict URL validator rejects the value.",
 			DE: "Wir kodieren sie für die Anfrage. Ein strenger URL-Validator lehnt den Wert ab.",
 		},
-		Fix: Text{EN: "percent-encode the URL", DE: "die URL prozentkodieren"},
+		Fix: Text{
+			EN: "percent-encode those characters, and leave the rest of the URL as it is",
+			DE: "diese Zeichen prozentkodieren und den Rest der URL lassen, wie er ist",
+		},
 	},
 	{
-		Code: "file-expiring", Severity: Warning, Clause: ClauseFiles,
+		Code: "file-url-unusual", Severity: Warning, AtRisk: true, Clause: ClauseFiles,
+		Message: Text{EN: "common validators refuse this URL", DE: "verbreitete Validatoren lehnen diese URL ab"},
+		Meaning: Text{
+			EN: "The URL has a user name, an IPv6 address or a host without a dot, or it is 2,000 bytes long or longer.",
+			DE: "Die URL hat einen Benutzernamen, eine IPv6-Adresse oder einen Host ohne Punkt, oder sie ist 2000 Bytes lang oder länger.",
+		},
+		Fix: Text{
+			EN: "send the file's URL under its public domain name",
+			DE: "die URL der Datei unter ihrem öffentlichen Domainnamen senden",
+		},
+	},
+	{
+		Code: "file-mismatch", Severity: Warning, Clause: ClauseFiles,
+		Message: Text{EN: "the file is not what its name says", DE: "die Datei ist nicht, was ihr Name sagt"},
+		Meaning: Text{
+			EN: "The bytes are of another kind than the extension, as when an error in JSON comes in place of a PDF. They would be stored as the file.",
+			DE: "Die Bytes sind von anderer Art als die Endung, etwa wenn statt eines PDF ein Fehler in JSON kommt. Sie würden als die Datei gespeichert.",
+		},
+		Fix: Text{
+			EN: "open the URL without a login, and see whether the right file comes",
+			DE: "die URL ohne Anmeldung öffnen und prüfen, ob die richtige Datei kommt",
+		},
+	},
+	{
+		Code: "file-expiring", Severity: Warning, AtRisk: true, Clause: ClauseFiles,
 		Message: Text{EN: "the URL is signed and expires", DE: "die URL ist signiert und läuft ab"},
 		Meaning: Text{
 			EN: "It may have expired by the time Flyo downloads it, and each new signature makes the row an update.",
 			DE: "Sie kann abgelaufen sein, bevor Flyo sie herunterlädt, und jede neue Signatur macht die Zeile zu einem Update.",
 		},
-		Fix: Text{EN: "send a permanent URL", DE: "eine dauerhafte URL senden"},
+		Fix: Text{
+			EN: "send a URL that works for good; only removing the signature would break it",
+			DE: "eine URL senden, die dauerhaft funktioniert; nur die Signatur zu entfernen, macht sie unbrauchbar",
+		},
 	},
 	{
-		Code: "file-unverified", Severity: Warning, Clause: ClauseFiles,
+		Code: "file-unverified", Severity: Warning, AtRisk: true, Clause: ClauseFiles,
 		Message: Text{EN: "the file could not be checked", DE: "die Datei konnte nicht geprüft werden"},
 		Meaning: Text{
-			EN: "The server still answered 429 after the retries, so we do not know whether the file is there. The row counts as valid.",
-			DE: "Der Server antwortete auch nach den Wiederholungen mit 429; wir wissen deshalb nicht, ob die Datei da ist. Die Zeile gilt als gültig.",
+			EN: "The server still answered 429 after the retries, or failed for the moment on a URL that we built from an id, so we do not know whether the file is there. The row counts as valid.",
+			DE: "Der Server antwortete auch nach den Wiederholungen mit 429, oder er versagte vorübergehend bei einer URL, die wir aus einer ID gebaut haben; wir wissen deshalb nicht, ob die Datei da ist. Die Zeile gilt als gültig.",
 		},
 		Fix: Text{
 			EN: "let an importer download all files in a row without hitting the rate limit",

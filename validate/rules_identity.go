@@ -26,8 +26,8 @@ var identityRules = []*Rule{
 			DE: "Das auf source_id gemappte Feld fehlt, ist null oder leer, oder ein Teil einer zusammengesetzten ID ist es. Eine solche Zeile lässt sich keiner gespeicherten zuordnen.",
 		},
 		Fix: Text{
-			EN: "give every row an id, and leave out entries that are not records",
-			DE: "jeder Zeile eine ID geben und Einträge weglassen, die keine Datensätze sind",
+			EN: "give every row an id that never changes, and leave out entries that are not records",
+			DE: "jeder Zeile eine unveränderliche ID geben und Einträge weglassen, die keine Datensätze sind",
 		},
 	},
 	{
@@ -38,8 +38,8 @@ var identityRules = []*Rule{
 			DE: "Von den Zeilen mit derselben ID nehmen wir die erste. Eine ID auf zwei Seiten macht das Lesen zudem unvollständig: Die Seiten können sich verschoben haben, und eine Zeile kann fehlen.",
 		},
 		Fix: Text{
-			EN: "give each record an id of its own, and sort the pages by a unique key",
-			DE: "jedem Datensatz eine eigene ID geben und die Seiten nach einem eindeutigen Schlüssel sortieren",
+			EN: "send each record once, with a permanent id of its own, and sort the pages by a unique key",
+			DE: "jeden Datensatz einmal senden, mit einer eigenen dauerhaften ID, und die Seiten nach einem eindeutigen Schlüssel sortieren",
 		},
 	},
 	{
@@ -55,30 +55,42 @@ var identityRules = []*Rule{
 		},
 	},
 	{
-		Code: "source-id-long", Severity: Warning, Clause: ClauseSourceID,
+		Code: "source-id-long", Severity: Warning, AtRisk: true, Clause: ClauseSourceID,
 		Message: Text{EN: "the id is longer than 32 characters", DE: "die ID ist länger als 32 Zeichen"},
 		Meaning: Text{
 			EN: "Flyo recommends at most 32 characters because of its validator, so a longer id may be refused. We keep it whole.",
 			DE: "Flyo empfiehlt wegen seines Validators höchstens 32 Zeichen; eine längere ID kann abgelehnt werden. Wir behalten sie ganz.",
 		},
 		Fix: Text{
-			EN: "send ids of at most 32 characters; a UUID fits without its dashes",
-			DE: "IDs mit höchstens 32 Zeichen senden; eine UUID passt ohne ihre Bindestriche",
+			EN: "send ids of at most 32 characters, and do not just cut them (a UUID fits without its dashes); a changed id makes a new record, so do this before the first import",
+			DE: "IDs mit höchstens 32 Zeichen senden, ohne sie bloss abzuschneiden (eine UUID passt ohne Bindestriche); eine geänderte ID ergibt einen neuen Datensatz, also vor dem ersten Import umstellen",
 		},
 	},
 	{
-		Code: "source-id-lookalike", Severity: Warning, Clause: ClauseSourceID,
+		Code: "source-id-lookalike", Severity: Warning, AtRisk: true, Clause: ClauseSourceID,
 		Message: Text{
-			EN: "two ids differ only by case or surrounding spaces",
-			DE: "zwei IDs unterscheiden sich nur in Gross-/Kleinschreibung oder Leerzeichen",
+			EN: "two ids differ only by case, accents or surrounding spaces",
+			DE: "zwei IDs unterscheiden sich nur in Gross-/Kleinschreibung, Akzenten oder Leerzeichen",
 		},
 		Meaning: Text{
-			EN: "We keep them apart. A database that ignores case or padding would let one row overwrite the other.",
-			DE: "Wir halten sie auseinander. Eine Datenbank, die Schreibweise oder Leerzeichen ignoriert, liesse eine Zeile die andere überschreiben.",
+			EN: "We keep them apart. A database that ignores case, accents, ß or padding would let one row overwrite the other.",
+			DE: "Wir halten sie auseinander. Eine Datenbank, die Gross-/Kleinschreibung, Akzente, ß oder Leerzeichen ignoriert, liesse eine Zeile die andere überschreiben.",
 		},
 		Fix: Text{
-			EN: "send ids that also differ when trimmed and in lower case",
-			DE: "IDs senden, die sich auch ohne Leerzeichen und in Kleinbuchstaben unterscheiden",
+			EN: "give one of the two an id that also differs when trimmed, in lower case and without accents; leave all other ids as they are",
+			DE: "einem der beiden eine ID geben, die sich auch ohne Leerzeichen, in Kleinbuchstaben und ohne Akzente unterscheidet; alle anderen IDs lassen, wie sie sind",
+		},
+	},
+	{
+		Code: "source-id-number", Severity: Warning, AtRisk: true, Clause: ClauseSourceID,
+		Message: Text{EN: "the id is a number that may be rounded", DE: "die ID ist eine Zahl, die gerundet werden kann"},
+		Meaning: Text{
+			EN: "We keep it as it is spelled. Flyo may respell a number with a fraction, or round one that does not fit into 64 bits. In 7.61235E+12, a spreadsheet has dropped digits already.",
+			DE: "Wir behalten sie, wie sie geschrieben ist. Flyo schreibt eine Zahl mit Bruchteil vielleicht anders oder rundet eine, die nicht in 64 Bit passt. Bei 7.61235E+12 hat eine Tabellenkalkulation schon Ziffern verworfen.",
+		},
+		Fix: Text{
+			EN: "send the id as a JSON string, with the same characters",
+			DE: "die ID als JSON-String senden, mit denselben Zeichen",
 		},
 	},
 	{

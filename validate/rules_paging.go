@@ -133,7 +133,7 @@ var pagingRules = []*Rule{
 		Fix: Text{EN: "send no next link on the last page", DE: "auf der letzten Seite keinen Next-Link senden"},
 	},
 	{
-		Code: "link-relative", Severity: Warning, Clause: ClausePagination,
+		Code: "link-relative", Severity: Warning, AtRisk: true, Clause: ClausePagination,
 		Message: Text{EN: "the next link is relative", DE: "der Next-Link ist relativ"},
 		Meaning: Text{
 			EN: "We resolve it against the page's URL. Flyo's contract shows absolute links only, so it may stop here.",

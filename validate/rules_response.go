@@ -3,7 +3,7 @@ package validate
 // Rules for the body of one page.
 var responseRules = []*Rule{
 	{
-		Code: "content-type", Severity: Error, Lowerable: true, Clause: ClauseContentType,
+		Code: "content-type", Severity: Error, AtRisk: true, Lowerable: true, Clause: ClauseContentType,
 		Message: Text{EN: "the content type is not JSON", DE: "der Content-Type ist nicht JSON"},
 		Meaning: Text{
 			EN: "Flyo takes application/json and text/json and rejects all else, application/vnd.api+json included. Case and parameters such as charset do not matter.",
@@ -47,8 +47,8 @@ var responseRules = []*Rule{
 			DE: "Flyo lehnt eine Quelle ab, deren erste Seite [] ist. Eine spätere Seite darf leer sein; damit endet das Lesen.",
 		},
 		Fix: Text{
-			EN: "send at least one row; check the filters and the page number in the URL",
-			DE: "mindestens eine Zeile senden; Filter und Seitennummer in der URL prüfen",
+			EN: "check the filters and the page number in the URL, and do not send a made-up row",
+			DE: "Filter und Seitennummer in der URL prüfen und keine erfundene Zeile senden",
 		},
 	},
 	{
@@ -91,7 +91,7 @@ var responseRules = []*Rule{
 		},
 	},
 	{
-		Code: "bom", Severity: Warning, Clause: ClauseArray,
+		Code: "bom", Severity: Warning, AtRisk: true, Clause: ClauseArray,
 		Message: Text{EN: "the body starts with a byte order mark", DE: "der Body beginnt mit einer Byte Order Mark"},
 		Meaning: Text{
 			EN: "JSON on the network must not start with a byte order mark. We skip it; many parsers call the page invalid.",

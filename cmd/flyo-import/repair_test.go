@@ -185,3 +185,38 @@ func TestPreview(t *testing.T) {
 	assert.Len(t, decode[[]importer.ShownRow](t, newProject(t, "", "").run("preview", url, "--rows=3", "--format=json").stdout), 3)
 	assert.Equal(t, []string{"flyo.yaml"}, p.files())
 }
+
+func TestARowArrivesThoughTheImageOfItsIDFailsForTheMoment(t *testing.T) {
+	t.Parallel()
+	api := NewServer(t)
+	api.Handle("/files/down", Reply(500, ""))
+	url := api.Pages(`[{"id":"a","photo":"down"},{"id":"b","photo":"gone"}]`)
+	p := newProject(t, "", "source: {url: "+url+"}\narchive: {dir: files}\n"+
+		"mapping: {source_id: id, photo: {type: image, url: '"+api.URL+"/files/{{value}}'}}")
+	report := p.report(1, "import")
+	assert.Equal(t, "a", finding(report, "file-unverified").Examples[0].SourceID)
+	assert.Equal(t, 1, report.Diff.Insert)
+	api.Handle("/files/down", OK(PNG))
+	p.exits(0, "jobs", "run")
+	assert.Contains(t, p.exits(0, "export", "--archive"), `"value":"down"`)
+}
+
+func TestInitWritesWhatSavesRows(t *testing.T) {
+	t.Parallel()
+	api, p := NewServer(t), newProject(t, "", "")
+	api.Handle("/a.png", OK(PNG))
+	p.exits(0, "init", "--force", api.Pages(`[
+		{"id":1,"day":"31/01/2027","updated":1800000000000,"image":"`+api.URL+`/a.png","pdf":"/a.pdf","end":"2027-01-02"},
+		{"id":2,"day":"01/02/2027","updated":1800000000000,"image":false,"pdf":"/b.pdf","end":"0000-00-00"}]`))
+	p.exits(0, "import")
+	assert.Contains(t, p.exits(0, "export"), `{"source_id":"2","day":"2027-02-01","end":null,"image":null,"pdf":"/b.pdf","updated":"2027-01-15T08:00:00.000Z"}`)
+	assert.Contains(t, readFile(t, p.path("flyo.yaml")), `base: "https://HOST/FOLDER/"`)
+}
+
+func TestKeysUnderOneAbsentParentAreShownAsOne(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "", "mapping: {source_id: id, name: place.name, city: place.city, other: other}")
+	url := NewServer(t).Pages(Rows("a"))
+	assert.Equal(t, 2, strings.Count(p.exits(0, "lint", url), "field-absent"))
+	assert.Len(t, p.report(0, "lint", url).Findings, 3)
+}

@@ -168,7 +168,7 @@ func TestFromAnOrderedReportToTheArchive(t *testing.T) {
 	command(0, "import", "--from=2026-01-01", "--to=2026-01-02T09:00:00+01:00")
 	assert.Equal(t, "2026-01-01T00:00:00.000Z 2026-01-02T07:59:59.000Z", reports.window())
 	reports.next("READY", header+"j3,1,Oil,Photo,,1800000000,f2\nj4,1,Paint,Photo,,1800000000,f3\n")
-	reports.Handle("/documents/f3", InTurn(Reply(503, ""), OK(PNG+"/documents/f3")))
+	reports.Handle("/documents/f3", InTurn(Reply(404, ""), OK(PNG+"/documents/f3")))
 	command(1, "import") // nor does a window move the mark while a row of it waits for its image
 	command(0, "import", "--prune")
 	assert.Equal(t, threeDays, reports.window())

@@ -31,7 +31,7 @@ type Collector struct {
 	groups    map[*validate.Rule][]*group
 	checked   map[validate.Clause]bool
 	failed    map[validate.Clause]bool
-	unchecked map[validate.Clause]bool // in part, for trouble on our side
+	unchecked map[validate.Clause]bool // in part
 }
 
 type group struct {
@@ -180,6 +180,22 @@ func (c *Collector) detail(text validate.Text) string {
 
 // Checked notes that a clause was put to the test.
 func (c *Collector) Checked(clause validate.Clause) { c.checked[clause] = true }
+
+// CheckedInPart keeps clauses from passing.
+func (c *Collector) CheckedInPart(clauses ...validate.Clause) {
+	for _, clause := range clauses {
+		c.unchecked[clause] = true
+	}
+}
+
+// Advise replaces a finding's advice for the operator with what only the whole feed has shown.
+func (c *Collector) Advise(rule *validate.Rule, field string, advice validate.Text) {
+	for _, g := range c.groups[rule] {
+		if g.Field == field {
+			g.OperatorHint = advice.In(c.settings.Lang)
+		}
+	}
+}
 
 // Findings returns the errors and then the warnings, each in the catalogue's order.
 func (c *Collector) Findings() []validate.Finding {

@@ -4,7 +4,11 @@ import (
 	"bytes"
 	"iter"
 	"strconv"
+	"strings"
+	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/flyo-import/flyo-import/internal/idset"
 	"github.com/flyo-import/flyo-import/validate"
@@ -79,14 +83,33 @@ func (s *IDs) lookalike(id []byte, n int) (twin int, found bool) {
 	return twin, found && s.exact.Value(twin).page != 0
 }
 
+// fold is equal for ids that a database's usual collation takes for one.
 func fold(id []byte) []byte {
 	id = bytes.TrimSpace(id)
+	hasCapital := false
 	for _, c := range id {
-		if c >= utf8.RuneSelf || 'A' <= c && c <= 'Z' {
-			return bytes.ToLower(id)
+		if c >= utf8.RuneSelf {
+			return foldUnicode(id)
 		}
+		hasCapital = hasCapital || 'A' <= c && c <= 'Z'
+	}
+	if hasCapital {
+		return bytes.ToLower(id)
 	}
 	return id
+}
+
+// Letters that collations take for plain ones, though Unicode does not take them apart.
+var plainLetters = strings.NewReplacer("ß", "ss", "æ", "ae", "œ", "oe", "ø", "o", "ł", "l", "đ", "d")
+
+func foldUnicode(id []byte) []byte {
+	withoutAccents := bytes.Map(func(r rune) rune {
+		if isAccent := 0x300 <= r && r <= 0x36f; isAccent || unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFKD.Bytes(id))
+	return bytes.TrimSpace([]byte(plainLetters.Replace(string(withoutAccents))))
 }
 
 // Unread yields the expected ids that no row had, with their numbers.

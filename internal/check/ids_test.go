@@ -16,7 +16,7 @@ func TestIDProblems(t *testing.T) {
 		ids  []string
 		want string
 	}{
-		{[]string{"1", "01", "1.0", "a b", "ab", "A-1", "B-1", "u", "ü"}, ""},
+		{[]string{"1", "01", "1.0", "a b", "ab", "A-1", "B-1", "ue", "ü", "か", "が"}, ""},
 		{[]string{strings.Repeat("ü", 32)}, ""},
 		{[]string{long}, "source-id-long: 33 characters"},
 		{[]string{"b", "a", "a", "a"}, "source-id-duplicate: also the id of page 2, row 20"},
@@ -26,6 +26,9 @@ func TestIDProblems(t *testing.T) {
 		{[]string{"x", "A", "a"}, `source-id-lookalike: like "A" on page 2, row 20`},
 		{[]string{"Ab", "aB"}, `source-id-lookalike: like "Ab" on page 1, row 10`},
 		{[]string{"Ü", "ü"}, `source-id-lookalike: like "Ü" on page 1, row 10`},
+		{[]string{"cafe", "café"}, `source-id-lookalike: like "cafe" on page 1, row 10`},
+		{[]string{"straße", "STRASSE"}, `source-id-lookalike: like "straße" on page 1, row 10`},
+		{[]string{"é", "e\u0301"}, `source-id-lookalike: like "é" on page 1, row 10`},
 		{[]string{" 7", "7\u00a0"}, `source-id-lookalike: like " 7" on page 1, row 10`},
 	} {
 		var ids IDs

@@ -80,7 +80,7 @@ func (s Starter) writeRules(out *bytes.Buffer) {
 	}
 }
 
-var whatIsWrong = map[string]string{"datetime-not-iso": "are not ISO 8601"}
+var whatIsWrong = map[string]string{"datetime-not-iso": "are not ISO 8601", "timestamp-suspect": "are numbers, but no Unix seconds"}
 
 var (
 	notInName   = regexp.MustCompile(`[^A-Za-z0-9]+`)

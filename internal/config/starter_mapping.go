@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"text/tabwriter"
 
+	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/mapping"
 	"github.com/flyo-import/flyo-import/normalize"
 )
@@ -76,15 +78,87 @@ func (s Starter) writeFields(out *bytes.Buffer) {
 		if f.Name == mapping.SourceID {
 			continue
 		}
-		spec := paths(f.From)
-		if f.Type != normalize.Text && f.From[0] == f.Name {
-			spec = fmt.Sprintf("{type: %s}", f.Type)
-		} else if f.Type != normalize.Text {
-			spec = fmt.Sprintf("{from: %s, type: %s}", spec, f.Type)
+		repair := s.Inference.Repairs[f.Name]
+		for _, remark := range remarksOn(repair) {
+			_, _ = fmt.Fprintf(table, "  # %s\n", remark)
 		}
-		_, _ = fmt.Fprintf(table, "  %s: %s\t# %s\n", scalar(f.Name), spec, cmp.Or(comment(string(s.Inference.Samples[f.Name])), "always blank"))
+		sample := cmp.Or(comment(string(s.Inference.Samples[f.Name])), "always blank")
+		_, _ = fmt.Fprintf(table, "  %s: %s\t# %s\n", scalar(f.Name), fieldSpec(f, repair), sample)
 	}
 	_ = table.Flush()
+	s.writeLeftOut(out)
+}
+
+func fieldSpec(f mapping.Field, repair mapping.Repair) string {
+	var keys []string
+	if f.Type != normalize.Text && !repair.NeedsBase {
+		keys = append(keys, "type: "+string(f.Type))
+	}
+	if f.Zone != nil {
+		keys = append(keys, "timezone: "+f.Zone.String())
+	}
+	if repair.DayFirst != nil {
+		keys = append(keys, "day_first: "+strconv.FormatBool(*repair.DayFirst))
+	}
+	if len(repair.Blank) > 0 {
+		keys = append(keys, "blank: ["+fillers(repair)+"]")
+	}
+	if len(keys) == 0 {
+		return paths(f.From)
+	}
+	if f.From[0] != f.Name {
+		keys = slices.Insert(keys, 0, "from: "+paths(f.From))
+	}
+	return "{" + strings.Join(keys, ", ") + "}"
+}
+
+func fillers(repair mapping.Repair) string {
+	var values []string
+	for _, value := range repair.Blank {
+		if value[0] == '"' {
+			values = append(values, quote(strings.TrimSpace(jsonx.String(value))))
+		} else {
+			values = append(values, string(value))
+		}
+	}
+	return strings.Join(values, ", ")
+}
+
+// remarksOn returns the comments that stand above a field.
+func remarksOn(repair mapping.Repair) (remarks []string) {
+	if repair.DayFirst != nil {
+		remarks = append(remarks, "The values prove the order of day and month. Flyo itself may read them the other way round.")
+	}
+	if len(repair.Blank) > 0 {
+		remarks = append(remarks, fillers(repair)+" seems to mean no value. Flyo itself would refuse such a row, or store that as the value.")
+	}
+	if repair.NeedsBase {
+		remarks = append(remarks, `These name files, but are no URLs. To get the files, add type: image (or file) and base: "https://HOST/FOLDER/".`)
+	}
+	return remarks
+}
+
+func (s Starter) writeLeftOut(out *bytes.Buffer) {
+	list := func(paths []string) string {
+		const most = 20
+		shown := make([]string, min(len(paths), most))
+		for i := range shown {
+			shown[i] = comment(paths[i])
+		}
+		if len(paths) > most {
+			shown = append(shown, "and more")
+		}
+		return strings.Join(shown, ", ")
+	}
+	if in := s.Inference; len(in.LeftOut) > 0 {
+		fmt.Fprintf(out, "  # Left out, because they describe the API and not the record: %s\n", list(in.LeftOut))
+	}
+	if in := s.Inference; len(in.Unchecked) > 0 {
+		fmt.Fprintf(out, "  # Left out, because there are too many keys: %s\n", list(in.Unchecked))
+	}
+	if s.Inference.IsPartial {
+		out.WriteString("  # Only the first rows were looked at. A key that only later rows have is left out.\n")
+	}
 }
 
 // comment makes a sample fit on its line, whatever it holds.

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -34,8 +35,12 @@ func recogniseCSV(head Head) (Settings, bool) {
 	text = bytes.TrimSpace(text)
 	hasLines := bytes.ContainsAny(text, "\r\n")
 	isMarkup := bytes.HasPrefix(text, []byte("<")) || check.IsXML(head.Bytes)
-	return settings, hasLines && !isMarkup && bytes.ContainsAny(text, ",;\t") && !check.IsForeign(text)
+	hasColumns := bytes.ContainsAny(text, ",;\t|") || oneColumn.Match(text)
+	return settings, hasLines && hasColumns && !isMarkup && !check.IsForeign(text)
 }
+
+// A header of one or two words. A longer first line is more likely a message.
+var oneColumn = regexp.MustCompile(`^[^\s.!:]+( [^\s.!:]+)? *[\r\n]`)
 
 // isPlainlyUTF8 is true of valid UTF-8 that is more than ASCII. Some servers declare Latin-1 for every file.
 func isPlainlyUTF8(text []byte) bool {
@@ -58,6 +63,7 @@ func (c csvFormat) Decode(body io.Reader) (*importer.Decoded, error) {
 		for {
 			row, err = t.appendRow(row[:0])
 			if errors.Is(err, io.EOF) {
+				p.doubts = t.doubts
 				return c.checkEmpty(t)
 			}
 			if err != nil {
@@ -72,7 +78,7 @@ func (c csvFormat) Decode(body io.Reader) (*importer.Decoded, error) {
 
 // checkEmpty refuses a table without rows whose one line is not the expected header.
 func (c csvFormat) checkEmpty(t *table) error {
-	isIDColumn := func(name string) bool { return jsonx.EscapeKey(strings.TrimSpace(name)) == c.IDColumn }
+	isIDColumn := func(name string) bool { return jsonx.LooseKey(jsonx.EscapeKey(name)) == jsonx.LooseKey(c.IDColumn) }
 	if t.rows > 0 || c.IDColumn == "" || slices.ContainsFunc(t.header, isIDColumn) {
 		return nil
 	}

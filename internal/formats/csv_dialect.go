@@ -69,6 +69,9 @@ func skipLines(in *bufio.Reader, lines int) (skipped int) {
 // firstLines returns the next lines that have words, with an x for each quoted cell. It consumes nothing.
 func firstLines(in *bufio.Reader) (lines [][]byte) {
 	head, _ := in.Peek(in.Size())
+	if end := bytes.LastIndexByte(head, '\n'); len(head) == in.Size() && end > 0 {
+		head = head[:end] // the last line goes on
+	}
 	for line := range bytes.Lines(quoted.ReplaceAll(head, []byte("x"))) {
 		if hasWords(line) {
 			lines = append(lines, line)
@@ -77,28 +80,12 @@ func firstLines(in *bufio.Reader) (lines [][]byte) {
 	return lines
 }
 
-func hasWords(line []byte) bool { return len(bytes.Trim(line, ",; \t\r\n")) > 0 }
+func hasWords(line []byte) bool { return len(bytes.Trim(line, ",;| \t\r\n")) > 0 }
 
 // spaced is true of a line that was typed with a space after every delimiter.
 func spaced(line []byte, delimiter rune) bool {
 	n := bytes.Count(line, []byte(string(delimiter)))
 	return n > 0 && n == bytes.Count(line, []byte(string(delimiter)+" "))
-}
-
-// findDelimiter goes by the first line that has any. If that is not the first, the table says that there is a title.
-func findDelimiter(lines [][]byte) (found rune, tied bool) {
-	for _, line := range lines {
-		most := 0
-		for _, delimiter := range ",;\t" {
-			if n := bytes.Count(line, []byte{byte(delimiter)}); n >= most {
-				found, most, tied = delimiter, n, n == most
-			}
-		}
-		if most > 0 {
-			return found, tied
-		}
-	}
-	return ',', false
 }
 
 // otherFile names what is plainly no table.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/validate"
 )
@@ -26,6 +27,9 @@ type table struct {
 	labels     [][]byte // "name": for each column, and nil for one without a name
 	headerLine int
 	rows       int
+	lastTotals string // the word by which the last row so far calls itself totals
+	lastLine   int
+	doubts     []importer.Doubt
 }
 
 func (t *table) flaw(detail validate.Text, args ...string) *flaw {
@@ -94,11 +98,19 @@ func (t *table) readHeader() error {
 // appendRow appends the next row as a JSON object.
 func (t *table) appendRow(dst []byte) ([]byte, error) {
 	cells, err := t.next()
+	if errors.Is(err, io.EOF) && t.lastTotals != "" && t.rows > 1 {
+		t.doubt(csvTotals.Because(startsWith, t.lastTotals), t.lastLine)
+	}
 	if err != nil {
 		return dst, err
 	}
+	t.lastTotals = totalsWord(cells)
+	t.lastLine = t.line
 	if err := t.check(cells); err != nil {
-		return dst, err
+		return dst, t.unlessShortTotals(len(cells), err)
+	}
+	if t.rows == 0 {
+		t.doubtHeader(cells)
 	}
 	t.rows++
 	for i, cell := range cells {
@@ -109,6 +121,18 @@ func (t *table) appendRow(dst []byte) ([]byte, error) {
 	}
 	dst[0] = '{'
 	return append(dst, '}'), nil
+}
+
+// unlessShortTotals returns io.EOF if the row that does not fit is a last line of totals, and otherwise its flaw.
+func (t *table) unlessShortTotals(cells int, flaw error) error {
+	if t.lastTotals == "" || t.rows == 0 || cells > len(t.labels) {
+		return flaw
+	}
+	if _, err := t.next(); !errors.Is(err, io.EOF) {
+		return flaw
+	}
+	t.doubt(csvTotals.Because(isLeftOut, t.lastTotals), t.lastLine)
+	return io.EOF
 }
 
 func (t *table) check(cells []string) error {

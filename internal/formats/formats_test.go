@@ -50,6 +50,7 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		"CR alone":                        strings.ReplaceAll(clean, "\n", "\r"),
 		"semicolons":                      semicolons,
 		"tabs":                            strings.ReplaceAll(semicolons, ";", "\t"),
+		"pipes":                           strings.ReplaceAll(semicolons, ";", "|"),
 		"Excel's sep line":                "sep=;\n" + semicolons,
 		"an empty row of another dialect": ",,\n\t\n" + semicolons,
 		"a space after each comma":        strings.NewReplacer("id,", "id, ", "7,", "7, ", "b,", "b, ").Replace(clean),
@@ -69,6 +70,45 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 	assert.Equal(t, `[{"id":"1","a,b":"2"}]`, rows)
 	rows, _ = read(t, csvFormat{}, "id\na\n")
 	assert.Equal(t, `[{"id":"a"}]`, rows)
+}
+
+func TestTheDelimiterIsTheOneThatGivesOneWidth(t *testing.T) {
+	for text, want := range map[string]string{
+		"id;Price (net, CHF, rounded)\n1;20\n": `[{"id":"1","Price (net, CHF, rounded)":"20"}]`,
+		"id;name, first\n1;Ann\n":              `[{"id":"1","name, first":"Ann"}]`,
+		"id,tags (a|b)\n1,x|y\n":               `[{"id":"1","tags (a|b)":"x|y"}]`,
+		"tags\nx|y\n":                          `[{"tags":"x|y"}]`,
+	} {
+		rows, _ := read(t, csvFormat{}, text)
+		assert.Equal(t, want, rows)
+	}
+}
+
+func TestLinesThatAreProbablyNoHeaderOrNoRecord(t *testing.T) {
+	const table = "id,title,price\n1,a,5\n2,b,6\n"
+	for _, c := range []struct {
+		text, want string
+		rows       int
+	}{
+		{"1,Jazz\n2,Rock\n", "csv-header-missing 1", 1},
+		{"Jazz,2027-01-02\nRock,2027-01-03\n", "csv-header-missing 1", 1},
+		{"land,2019,2020\nCH,1,2\n", "", 1},
+		{table + "Total:,,11\n", "csv-totals 4", 3},
+		{table + ",Summe,11\n", "csv-totals 4", 3},
+		{table + "Total,11\n\n", "csv-totals 4", 2},
+		{table + "Total,Energies,5\n3,Total Recall,5\n", "", 4},
+	} {
+		decoded, err := csvFormat{}.Decode(strings.NewReader(c.text))
+		require.NoError(t, err)
+		var got []string
+		for _, doubt := range decoded.Doubts {
+			got = append(got, fmt.Sprint(doubt.Problem.Rule.Code, " ", doubt.Line))
+		}
+		assert.Equal(t, c.want, strings.Join(got, " "), c.text)
+		assert.Equal(t, c.rows, decoded.Rows, c.text)
+	}
+	problem, _ := read(t, csvFormat{}, table+"Total,11\n3,c,7\n")
+	assert.Contains(t, problem, "2 cells")
 }
 
 func TestWhatIsWrongWithATable(t *testing.T) {
@@ -183,6 +223,9 @@ func TestRecognise(t *testing.T) {
 		{"id;title\n1;Z\xfcrich\n", "", Settings{Name: CSV}, true},
 		{"id;title\n1;Z\xfcrich\n", "ISO-8859-1", Settings{Name: CSV, Encoding: "ISO-8859-1"}, true},
 		{"id;title\n1;Zürich\n", "ISO-8859-1", Settings{Name: CSV}, true},
+		{"id|title\n1|x\n", "", Settings{Name: CSV}, true},
+		{"id\n1\n", "", Settings{Name: CSV}, true},
+		{"Service is down.\nTry later\n", "", Settings{}, false},
 		{"<html>a,\nb", "", Settings{}, false},
 		{"BEGIN:VCALENDAR\r\nSUMMARY:a,b\r\n", "", Settings{}, false},
 	} {

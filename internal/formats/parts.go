@@ -23,6 +23,7 @@ type parts struct {
 	spool        spool.Spool
 	array, lines []byte
 	rows         int
+	doubts       []importer.Doubt
 }
 
 func (p *parts) add(row []byte, line int) error {
@@ -83,7 +84,7 @@ func gather(body io.Reader, read func(*bufio.Reader, *parts) error) (*importer.D
 		}
 		return nil, err
 	}
-	return &importer.Decoded{Rows: p.rows, Close: p.spool.Close, Parts: p.each}, nil
+	return &importer.Decoded{Rows: p.rows, Doubts: p.doubts, Close: p.spool.Close, Parts: p.each}, nil
 }
 
 func (p *parts) each(visit func([]byte, []importer.Note) error) error {

@@ -3,8 +3,10 @@ package formats
 import "github.com/flyo-import/flyo-import/internal/check"
 
 var (
-	limitExceeded = check.Rule("limit-exceeded")
-	notArray      = check.Rule("not-array")
-	invalidCSV    = check.Rule("invalid-csv")
-	invalidXML    = check.Rule("invalid-xml")
+	limitExceeded    = check.Rule("limit-exceeded")
+	notArray         = check.Rule("not-array")
+	csvHeaderMissing = check.Rule("csv-header-missing")
+	csvTotals        = check.Rule("csv-totals")
+	invalidCSV       = check.Rule("invalid-csv")
+	invalidXML       = check.Rule("invalid-xml")
 )

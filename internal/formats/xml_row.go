@@ -103,25 +103,48 @@ type rowText struct {
 	bytes    []byte
 	parted   bool // the next text starts a new word
 	afterEnd bool // the last thing read was an end tag
+	gap      byte // what parts the next text from the last: a space, a line break, or ^ before a power
 }
+
+// lineMark stands where a block ends. XML cannot hold this byte.
+const lineMark = 0
 
 func (r *rowText) start(name string) {
 	r.parted = r.parted || r.afterEnd || !isInline(name)
 	r.afterEnd = false
+	r.noteGap(name)
+	if name == "sup" && !r.parted {
+		r.gap = '^'
+	}
 }
 
 func (r *rowText) end(name string) {
 	r.parted = r.parted || !isInline(name)
 	r.afterEnd = true
+	r.noteGap(name)
+}
+
+func (r *rowText) noteGap(name string) {
+	switch {
+	case !isInline(name) && name != "td" && name != "th":
+		r.gap = '\n'
+	case r.gap != '\n':
+		r.gap = ' '
+	}
 }
 
 func (r *rowText) add(text []byte) {
 	if len(text) == 0 {
 		return
 	}
-	if r.parted && !startsWithPunctuation(text) {
-		r.bytes = append(r.bytes, ' ')
+	joinsDigits := r.gap != 0 && len(r.bytes) > 0 && isDigit(r.bytes[len(r.bytes)-1]) && isDigit(text[0])
+	switch {
+	case r.gap == '\n' && !startsWithPunctuation(text):
+		r.bytes = append(r.bytes, lineMark)
+	case r.parted && !startsWithPunctuation(text), joinsDigits:
+		r.bytes = append(r.bytes, r.gap)
 	}
+	r.gap = 0
 	r.bytes = append(r.bytes, text...)
 	r.parted = false
 	r.afterEnd = false
@@ -142,5 +165,7 @@ func startsWithPunctuation(text []byte) bool {
 	standsAlone := len(text) == 1 || isXMLSpace(rune(text[1]))
 	return standsAlone && strings.IndexByte(",.;:!?", text[0]) >= 0
 }
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 func isXMLSpace(r rune) bool { return r == ' ' || r == '\t' || r == '\r' || r == '\n' }

@@ -2,6 +2,7 @@ package formats
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 )
@@ -44,7 +45,7 @@ func (w *rowWriter) object(e *element, depth int) error {
 		}
 	}
 	losesOrder := e.interleaved && e != w.row
-	if e.hasText || losesOrder {
+	if e.hasText || losesOrder || e.isXHTML() {
 		w.out = appendKey(w.out, textKey)
 		w.out = jsonx.AppendQuote(w.out, w.textOf(e))
 	}
@@ -76,18 +77,32 @@ func (w *rowWriter) group(group []*element, depth int) error {
 	return nil
 }
 
-// textOf drops the space around a value. Between children, space is layout, so each run of it becomes one space.
+// isXHTML is true of Atom's way to embed markup.
+func (e *element) isXHTML() bool {
+	return slices.ContainsFunc(e.attributes, func(a attribute) bool { return a.name == "@type" && string(a.value) == "xhtml" })
+}
+
+// textOf drops the space around a value. Between children, space is layout, so each run
+// of it becomes one space. Only in XHTML does a block end a line.
 func (w *rowWriter) textOf(e *element) []byte {
-	text := bytes.Trim(w.text[e.from:e.to], xmlSpace)
+	text := bytes.Trim(w.text[e.from:e.to], xmlSpace+string(rune(lineMark)))
 	if len(e.children) == 0 {
 		return text
 	}
+	lineEnd := byte(' ')
+	if e.isXHTML() {
+		lineEnd = '\n'
+	}
 	words := make([]byte, 0, len(text))
-	for word := range bytes.FieldsFuncSeq(text, isXMLSpace) {
-		if len(words) > 0 {
-			words = append(words, ' ')
+	for line := range bytes.SplitSeq(text, []byte{lineMark}) {
+		gap := lineEnd
+		for word := range bytes.FieldsFuncSeq(line, isXMLSpace) {
+			if len(words) > 0 {
+				words = append(words, gap)
+			}
+			words = append(words, word...)
+			gap = ' '
 		}
-		words = append(words, word...)
 	}
 	return words
 }

@@ -184,3 +184,10 @@ func TestXMLLimits(t *testing.T) {
 	problem, _ := read(t, xmlAt("e"), "<r><e/>"+names.String()+"</r>")
 	assert.Contains(t, problem, "limit-exceeded: the differently named elements")
 }
+
+func TestAtomsXHTMLKeepsItsLines(t *testing.T) {
+	const content = `<c type="xhtml"><div><h1>Head</h1>
+		<p>Room 5<br/>10<sup>3</sup> <b>m</b></p></div></c>`
+	rows, _ := read(t, Settings{Name: "xml", Rows: "e"}.Decoder(), `<r><e>`+content+`</e></r>`)
+	assert.Contains(t, rows, `"#text":"Head\nRoom 5\n10^3 m"`)
+}

@@ -94,6 +94,12 @@ func (e *Error) transient() bool {
 	}
 }
 
+// MayPass reports whether a request failed for a cause that is often gone a while later.
+func MayPass(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && (failure.transient() || failure.Status >= http.StatusInternalServerError)
+}
+
 var transientStatuses = map[int]bool{
 	http.StatusRequestTimeout: true, http.StatusTooManyRequests: true,
 	http.StatusBadGateway: true, http.StatusServiceUnavailable: true, http.StatusGatewayTimeout: true,

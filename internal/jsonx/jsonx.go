@@ -4,10 +4,12 @@ package jsonx
 
 import (
 	"bytes"
+	"errors"
 	"iter"
 	"maps"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -122,3 +124,22 @@ func IsObject(value []byte) bool { return bytes.HasPrefix(TrimLeft(value), []byt
 
 // IsArray reports whether any bytes start as a JSON array does.
 func IsArray(value []byte) bool { return bytes.HasPrefix(TrimLeft(value), []byte("[")) }
+
+// IsHugeInteger is true of a number without a fraction or an exponent that does not fit into 64 bits.
+func IsHugeInteger(value []byte) bool {
+	if len(value) < len("9223372036854775808") {
+		return false
+	}
+	_, err := strconv.ParseInt(string(value), 10, 64)
+	return errors.Is(err, strconv.ErrRange) && !bytes.ContainsAny(value, ".eE")
+}
+
+// LooseKey is equal for keys that differ only in case, spaces, _ and -.
+func LooseKey(key string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' || unicode.IsSpace(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, key)
+}

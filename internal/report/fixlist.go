@@ -88,7 +88,7 @@ func (v view) fixList() fixList {
 var markClasses = map[string]string{markPassed: "pass", markFailed: "fail", markBridged: "update"}
 
 func (list *fixList) addProblems(v view) {
-	for _, f := range v.Findings {
+	for _, f := range v.shownFindings() {
 		list.Problems = append(list.Problems, v.problem(f))
 	}
 }

@@ -27,10 +27,10 @@ func renderGitHub(out *bytes.Buffer, v view) error {
 			}
 		}
 	}
-	annotate(v.Findings, "")
+	annotate(v.shownFindings(), "")
 	summary := []string{v.mark() + " " + Printable(v.verdict())}
 	if next, found := v.onceFixed(); found {
-		annotate(next.Findings, v.say("once fixed: ", "danach: "))
+		annotate(next.shownFindings(), v.say("once fixed: ", "danach: "))
 		summary = append(summary, Printable(next.onceFixedVerdict()))
 	}
 	if v.Diff != nil {

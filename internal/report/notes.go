@@ -12,7 +12,7 @@ import (
 
 // notes are what a reader must know to trust the verdict.
 func (v view) notes() []string {
-	notes := []string{Printable(details(v.Source)), v.reshapeNote(), v.contentTypeNote(), v.filesNote(), v.mappingNote()}
+	notes := []string{Printable(details(v.Source)), v.riskNote(), v.reshapeNote(), v.contentTypeNote(), v.filesNote(), v.mappingNote()}
 	if v.Diff != nil && v.Diff.MappingChanged {
 		notes = append(notes, v.say("The mapping differs from that of the last import.",
 			"Das Mapping unterscheidet sich von dem des letzten Imports."))
@@ -28,6 +28,15 @@ func details(source importer.SourceSummary) string {
 		parts = append(parts, name+" "+source.Details[name])
 	}
 	return strings.Join(parts, ", ")
+}
+
+func (v view) riskNote() string {
+	isInVerdict := v.isOnceFixed || v.isReadableByFlyo() && !v.Source.Delta
+	if v.Rows.AtRisk == 0 || !isInVerdict {
+		return ""
+	}
+	return v.say("A row is at risk if a warning means that Flyo may drop it or store something else.",
+		"Eine Zeile ist gefährdet, wenn eine Warnung bedeutet, dass Flyo sie vielleicht verwirft oder etwas anderes speichert.")
 }
 
 func (v view) reshapeNote() string {
@@ -59,7 +68,7 @@ func (v view) mappingNote() string {
 	for _, field := range v.Mapping.Fields {
 		keys = append(keys, keysBeyondFlyo(field)...)
 	}
-	if v.Rows.Read == 0 || v.Source.Bridged || v.Source.Delta || len(keys) == 0 {
+	if v.Rows.Read == 0 || v.Source.Bridged || v.Source.Delta || v.Mapping.Inferred || len(keys) == 0 {
 		return ""
 	}
 	slices.Sort(keys)

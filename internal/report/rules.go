@@ -39,6 +39,10 @@ func Rule(rule *validate.Rule, example string, lang validate.Lang) []byte {
 	paragraph := func(text string) { fmt.Fprintf(out, "%s\n\n", strings.Join(wrap(text, 88), "\n")) }
 	fmt.Fprintf(out, "%s (%s): %s\n\n", rule.Code, v.weight(rule), rule.Message.In(lang))
 	paragraph(rule.Meaning.In(lang))
+	if rule.AtRisk {
+		paragraph(v.say("It puts rows at risk: Flyo may drop them, or store something else.",
+			"Sie gefährdet Zeilen: Flyo verwirft sie vielleicht oder speichert etwas anderes."))
+	}
 	paragraph(v.fixLabel() + " " + rule.Fix.In(lang))
 	if advice := rule.OperatorFix.In(lang); advice != "" {
 		paragraph(v.operatorLabel() + " " + advice)
@@ -62,11 +66,20 @@ something that it recommends, or that is merely risky. [` + "`rules:`" + `](conf
 warning, and lower an error marked ↓. ` + "`flyo-import explain CODE`" + ` prints the same as this page, and the tests run every example.
 "Fix" is for the provider, and "On your side" for you, who run the program.
 
-| Rule | Default | Finding |
-|---|---|---|
+
+A row is *at risk* if it is valid here, but Flyo may drop it or store something else. Flyo's importer is closed, so that is
+our guess at what a PHP program would do; it never changes what we store. A new release may add warnings, which
+` + "`--fail-on warning`" + ` will notice.
+
+| Rule | Default | At risk | Finding |
+|---|---|---|---|
 `)
 	for _, rule := range validate.Rules() {
-		fmt.Fprintf(out, "| [`%s`](#%[1]s) | %s | %s |\n", rule.Code, v.weight(rule), markdownText(rule.Message.EN))
+		risk := ""
+		if rule.AtRisk {
+			risk = "yes"
+		}
+		fmt.Fprintf(out, "| [`%s`](#%[1]s) | %s | %s | %s |\n", rule.Code, v.weight(rule), risk, markdownText(rule.Message.EN))
 	}
 	for _, rule := range validate.Rules() {
 		fmt.Fprintf(out, "\n## %s\n\n%s\n\n**Fix:** %s\n\n", rule.Code, markdownText(rule.Meaning.EN), markdownText(rule.Fix.EN))

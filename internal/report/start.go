@@ -38,6 +38,10 @@ func Started(lang validate.Lang, s Start) string {
 	if line := v.pagingFound(s); line != "" {
 		lines = append(lines, line)
 	}
+	if len(s.Inference.Unchecked) > 0 {
+		lines = append(lines, v.say("The rows have too many keys, so some are left out; the file names them.",
+			"Die Zeilen haben zu viele Schlüssel, deshalb fehlen einige; die Datei nennt sie."))
+	}
 	for _, lowering := range s.Inference.Lowerings {
 		lines = append(lines, v.lowered(lowering))
 	}

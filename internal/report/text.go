@@ -33,7 +33,7 @@ func (v view) writeBody(out *bytes.Buffer) {
 	if v.Mapping.Inferred && len(v.Mapping.Fields) > 0 {
 		v.writeInferred(out)
 	}
-	for _, f := range v.Findings {
+	for _, f := range v.shownFindings() {
 		v.writeFinding(out, f)
 	}
 	if v.Diff != nil && v.Rows.Read > 0 {

@@ -33,6 +33,7 @@ func (v view) fails(clause validate.Clause) bool {
 }
 
 // In each verdict, {1} counts the valid rows, {2} all rows, {3} is the source and {4} says how far it was read.
+// {5} counts the rows at risk, where Flyo would read them as they are sent.
 var (
 	notChecked    = validate.Text{EN: "{3} could not be checked", DE: "{3} liess sich nicht prüfen"}
 	checkedInPart = validate.Text{
@@ -51,16 +52,16 @@ var (
 	}
 	flyoTakesNothing = validate.Text{EN: "Flyo would import nothing from {3}", DE: "Flyo würde nichts von {3} importieren"}
 	flyoTakesSome    = validate.Text{
-		EN: "Flyo would import {1:} of {2:row|rows} from {3} ({4})",
-		DE: "Flyo würde {1:} von {2:Zeile|Zeilen} von {3} importieren ({4})",
+		EN: "Flyo would import {1:} of {2:row|rows}{5} from {3} ({4})",
+		DE: "Flyo würde {1:} von {2:Zeile|Zeilen}{5} von {3} importieren ({4})",
 	}
 	flyoTakesAll = validate.Text{
 		EN: "Flyo would import all {2:} rows from {3} ({4})",
 		DE: "Flyo würde alle {2:} Zeilen von {3} importieren ({4})",
 	}
 	onceFixed = validate.Text{
-		EN: "We also read the source in spite of its form. Once that is fixed, {1:} of {2:row|rows} would be valid ({4})",
-		DE: "Wir haben die Quelle trotz ihrer Form auch gelesen. Sobald die Form stimmt, wären {1:} von {2:Zeile|Zeilen} gültig ({4})",
+		EN: "We also read the source in spite of its form. Once that is fixed, {1:} of {2:row|rows}{5} would be valid ({4})",
+		DE: "Wir haben die Quelle trotz ihrer Form auch gelesen. Sobald die Form stimmt, wären {1:} von {2:Zeile|Zeilen}{5} gültig ({4})",
 	}
 )
 
@@ -85,7 +86,7 @@ func (v view) verdict() string {
 		return v.withCounts(canBeImported, mapped)
 	case source.AdvertisedRows != nil && *source.AdvertisedRows > v.Rows.Read:
 		return v.withCounts(flyoTakesSome, *source.AdvertisedRows)
-	case v.Rows.Invalid > 0 || !source.Complete || v.Rows.Read == 1:
+	case v.Rows.Invalid > 0 || v.Rows.AtRisk > 0 || !source.Complete || v.Rows.Read == 1:
 		return v.withCounts(flyoTakesSome, v.Rows.Read)
 	}
 	return v.withCounts(flyoTakesAll, v.Rows.Read)
@@ -105,7 +106,11 @@ func (v view) withCounts(verdict validate.Text, allRows int) string {
 	if !v.Source.Complete {
 		extent += v.say("; the read is incomplete, so there may be more", "; das Lesen ist unvollständig, es kann also mehr geben")
 	}
-	line := verdict.With(itoa(v.Rows.Valid), itoa(allRows), v.Source.URL, extent).In(v.Lang)
+	risk := ""
+	if v.Rows.AtRisk > 0 {
+		risk = v.say(", {1:} of them at risk,", ", davon {1:} gefährdet,", itoa(v.Rows.AtRisk))
+	}
+	line := verdict.With(itoa(v.Rows.Valid), itoa(allRows), v.Source.URL, extent, risk).In(v.Lang)
 	if v.Mapping.IDGuessed && v.Rows.Read > 0 {
 		line += v.say(`, if "{1}" is the id: that is a guess`, `, falls "{1}" die ID ist: Das ist geraten`, v.Mapping.Fields[0].From[0])
 	}

@@ -1,0 +1,74 @@
+package mapping
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"regexp"
+
+	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+func (m *Mapper) fillID(body []byte, row []span) {
+	r, column := &m.record, &m.Columns[m.ID]
+	var value []byte
+	var gap int
+	if column.needsRepair {
+		value, gap = m.gatherRepaired(column, body, row)
+	} else {
+		value, gap = m.gather(column, body, row)
+	}
+	r.sent[m.ID] = value
+	r.ID = r.ID[:0]
+	var p validate.Problem
+	switch {
+	case gap >= 0:
+		p = sourceIDMissing.Because(validate.Text{EN: "its part {1} is blank", DE: "ihr Teil {1} ist leer"}, column.From[gap])
+	case m.isBlank(value):
+		p = sourceIDMissing.Because(whyEmpty(value))
+	case isContainer(value) || value[0] == 't' || value[0] == 'f':
+		p = valueType.Because(validate.Text{EN: "an id is a string or a number", DE: "eine ID ist ein String oder eine Zahl"})
+	case column.Hash:
+		sum := sha256.Sum256(jsonx.Text(value, &m.scratch))
+		r.ID = hex.AppendEncode(r.ID, sum[:16])
+		return
+	default:
+		r.ID = append(r.ID, jsonx.Text(value, &m.scratch)...)
+		if !isRoundable(value) {
+			return
+		}
+		p = whyRoundable(value)
+	}
+	r.Problems = append(r.Problems, Problem{Problem: p, Column: m.ID})
+}
+
+var (
+	// How a spreadsheet shows a long number, such as an article's EAN.
+	scientific = regexp.MustCompile(`^"?\d[.,]\d+E\+\d\d"?$`)
+
+	hasFraction = validate.Text{EN: "a number with a fraction or an exponent", DE: "eine Zahl mit Bruchteil oder Exponent"}
+	isHuge      = validate.Text{EN: "it does not fit into 64 bits", DE: "sie passt nicht in 64 Bit"}
+	lostDigits  = validate.Text{EN: "a spreadsheet seems to have dropped its digits", DE: "eine Tabellenkalkulation scheint ihre Ziffern verworfen zu haben"}
+	fixDigits   = validate.Text{
+		EN: "export the ids as text, from the original data; this file no longer has all their digits",
+		DE: "die IDs als Text exportieren, aus den ursprünglichen Daten; diese Datei hat nicht mehr alle ihre Ziffern",
+	}
+)
+
+func isRoundable(id []byte) bool {
+	if id[0] == '"' {
+		return len(id) > 3 && (id[2] == '.' || id[2] == ',') && scientific.Match(id)
+	}
+	return bytes.ContainsAny(id, ".eE") || jsonx.IsHugeInteger(id)
+}
+
+func whyRoundable(id []byte) validate.Problem {
+	switch {
+	case scientific.Match(id):
+		return sourceIDNumber.Because(lostDigits).FixedBy(fixDigits)
+	case jsonx.IsHugeInteger(id):
+		return sourceIDNumber.Because(isHuge)
+	}
+	return sourceIDNumber.Because(hasFraction)
+}

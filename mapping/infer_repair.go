@@ -1,0 +1,95 @@
+package mapping
+
+import (
+	"encoding/json"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/normalize"
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+// A Repair is what a field needs so that the sample's rows are stored. Flyo would read the field without it.
+type Repair struct {
+	Blank     []json.RawMessage // the fillers among its values
+	DayFirst  *bool             // if its values prove the order
+	NeedsBase bool              // its values name files, and are no URLs
+}
+
+// A Lowering is a rule that costs rows of the sample, though their values can be read.
+type Lowering struct {
+	Code      string
+	Fields    []string
+	NeedsZone bool // some of the values name no time zone, so reading them takes one
+}
+
+var fillerText = regexp.MustCompile(`(?i)^(null|none|undefined|n/a|-|0000-00-00([ T]00:00(:00(\.0+)?)?Z?)?|00\.00\.0000)$`)
+
+// isFiller is true of a value that stands where there is none.
+func isFiller(value []byte) bool {
+	switch value[0] {
+	case 'f':
+		return true
+	case '"':
+		return len(value) < 40 && fillerText.MatchString(strings.TrimSpace(jsonx.String(value)))
+	}
+	return string(value) == "[]" // PHP's way to write an empty object
+}
+
+// findRepairs looks at what would become of a field's values.
+func (in *Inference) findRepairs(f Field, o *observed) {
+	if f.Name == SourceID || f.Type == normalize.Raw {
+		return
+	}
+	var repair Repair
+	n := f.normalizer(nil)
+	for _, value := range o.values {
+		switch {
+		case value == nil:
+		case !isFiller(value):
+			in.findLowerings(f, &n, value)
+		case value[0] == '"' && f.Type.IsText(): // there it may be meant
+		case !slices.ContainsFunc(repair.Blank, func(known json.RawMessage) bool { return blankKey(known) == blankKey(value) }):
+			repair.Blank = append(repair.Blank, value)
+		}
+	}
+	repair.DayFirst = n.ProvenOrder()
+	mayBeFile := f.Type.IsFile() || namedLike(o.keys, imageNames) || namedLike(o.keys, fileNames)
+	repair.NeedsBase = mayBeFile && o.mostly(isRelativeFile)
+	in.Repairs[f.Name] = repair
+}
+
+func isRelativeFile(text []byte) bool {
+	location, _, _ := strings.Cut(string(text), "?")
+	extension := strings.ToLower(path.Ext(location))
+	return !isLink(text) && (slices.Contains(imageExtensions, extension) || slices.Contains(fileExtensions, extension))
+}
+
+func (in *Inference) findLowerings(f Field, n *normalize.Normalizer, value []byte) {
+	if !f.Type.IsDate() {
+		return
+	}
+	_, problems := n.Append(nil, value)
+	lacksZone := f.Zone == nil && slices.ContainsFunc(problems, func(p validate.Problem) bool { return p.Rule == datetimeNoZone })
+	for _, p := range problems {
+		if p.Rule.Lowerable && p.IfLowered == nil {
+			in.lower(p.Rule, f.Name, lacksZone)
+		}
+	}
+}
+
+func (in *Inference) lower(rule *validate.Rule, field string, needsZone bool) {
+	i := slices.IndexFunc(in.Lowerings, func(l Lowering) bool { return l.Code == rule.Code })
+	if i < 0 {
+		i = len(in.Lowerings)
+		in.Lowerings = append(in.Lowerings, Lowering{Code: rule.Code})
+	}
+	lowering := &in.Lowerings[i]
+	lowering.NeedsZone = lowering.NeedsZone || needsZone
+	if !slices.Contains(lowering.Fields, field) {
+		lowering.Fields = append(lowering.Fields, field)
+	}
+}
