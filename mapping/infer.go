@@ -20,7 +20,7 @@ type Inference struct {
 	Rows    int  // in the sample
 
 	Candidates  []Candidate                // for the id, the best first
-	Combination *Candidate                 // fields that are unique together, if the best one alone is not
+	Combination *Candidate                 // fields that are unique together, if no single one is fit
 	Samples     map[string]json.RawMessage // a value of each field that has any, by name
 
 	// What a config could add to save rows. Mapping has none of it, and so shows what Flyo would do.
@@ -56,9 +56,7 @@ func (s *Survey) Infer() *Inference {
 		id, in.Guessed = in.Candidates[0].From[0], !in.Candidates[0].Named
 		in.add(Field{Name: SourceID, From: []string{id}}, s.byPath[id])
 	}
-	if !slices.ContainsFunc(in.Candidates, func(c Candidate) bool { return c.Unique == s.rows }) {
-		in.Combination = s.combination(singles)
-	}
+	in.Combination = s.betterCombination(in.Candidates, singles)
 	for _, o := range fields {
 		// A guessed id is content too, such as a title.
 		if o.path != id || in.Guessed {

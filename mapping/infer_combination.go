@@ -14,7 +14,7 @@ type part struct {
 // A date alone is never an id, but "this series on that day" is a good one.
 var costOf = map[steadiness]int{likeDate: 1, likeAmount: 2, likeMeasure: 4}
 
-// combination looks for two fields, or else three, that are filled and unique together.
+// combination looks for the fewest and steadiest fields that are filled and unique together.
 func (s *Survey) combination(fields []*observed) *Candidate {
 	var parts []part
 	for _, o := range fields {
@@ -53,5 +53,38 @@ func (s *Survey) combination(fields []*observed) *Candidate {
 			}
 		}
 	}
+	if best == nil {
+		return s.longCombination(parts)
+	}
 	return best
+}
+
+// longCombination adds each part that tells more rows apart, until all are.
+func (s *Survey) longCombination(parts []part) *Candidate {
+	var chosen []*observed
+	told := 0
+	for _, p := range parts {
+		c := s.measure(append(slices.Clip(chosen), p.observed)...)
+		if c.Unique == s.rows && len(chosen) > 0 {
+			return &c
+		}
+		if c.Unique > told {
+			chosen = append(chosen, p.observed)
+			told = c.Unique
+		}
+	}
+	return nil
+}
+
+// betterCombination returns one only if no single field will do. An amount that happens to be unique does so only as a last resort.
+func (s *Survey) betterCombination(candidates []Candidate, fields []*observed) *Candidate {
+	i := slices.IndexFunc(candidates, func(c Candidate) bool { return c.Unique == s.rows })
+	if i < 0 {
+		return s.combination(fields)
+	}
+	if candidates[i].Named || s.byPath[candidates[i].From[0]].steadiness() != likeAmount {
+		return nil
+	}
+	isUnsteady := func(o *observed) bool { return o.steadiness() == likeMeasure || s.measure(o).Unique == s.rows }
+	return s.combination(slices.DeleteFunc(slices.Clone(fields), isUnsteady))
 }

@@ -17,6 +17,7 @@ type Repair struct {
 	Blank     []json.RawMessage // the fillers among its values
 	DayFirst  *bool             // if its values prove the order
 	NeedsBase bool              // its values name files, and are no URLs
+	NeedsRaw  bool              // it is text, with an array or an object here and there
 }
 
 // A Lowering is a rule that costs rows of the sample, though their values can be read.
@@ -59,6 +60,7 @@ func (in *Inference) findRepairs(f Field, o *observed) {
 	repair.DayFirst = n.ProvenOrder()
 	mayBeFile := f.Type.IsFile() || namedLike(o.keys, imageNames) || namedLike(o.keys, fileNames)
 	repair.NeedsBase = mayBeFile && o.mostly(isRelativeFile)
+	repair.NeedsRaw = f.Type.IsText() && !repair.NeedsBase && !in.Mapping.Elements && o.arrays+o.objects > 0
 	in.Repairs[f.Name] = repair
 }
 

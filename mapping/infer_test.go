@@ -88,6 +88,8 @@ func TestInferenceCombinesFields(t *testing.T) {
 	for page, want := range map[string][]string{
 		table(`price: 1.5 2.5 1.5 2.5`, `series: "a" "a" "b" "b"`, `room: 1 2 1 2`, `same: 0 0 0 0`): {"series", "room"},
 		table(`a: 1 1 1 2`, `b: 1 1 2 1`, `c: 1 2 1 1`):                                              {"a", "b", "c"},
+		table(`people: 9 4 7 5`, `land: "a" "a" "b" "b"`, `year: 1 2 1 2`):                           {"land", "year"},
+		table(`a: 1 1 1 1 2`, `b: 1 1 1 2 1`, `c: 1 1 2 1 1`, `d: 1 2 1 1 1`):                        {"a", "b", "c", "d"},
 		table(`a: 1 1 2`, `b: 1 1 2`):                                                                nil,
 		table(`a: 1 1 2`, `b: 1 2 -`):                                                                nil,
 		table(`a: 1 1 2`, `b: 1 2 1`, `id: 1 2 3`):                                                   nil,
@@ -170,6 +172,7 @@ func TestInferenceSaysWhatWouldSaveRows(t *testing.T) {
 	assert.Equal(t, Repair{DayFirst: new(true), Blank: blanks(`"0000-00-00"`)}, in.Repairs["day"])
 	assert.Equal(t, Repair{NeedsBase: true, Blank: blanks(`false`)}, in.Repairs["photo"])
 	assert.Equal(t, []Lowering{{"timestamp-suspect", from("updated"), false}, {"datetime-not-iso", from("at"), true}}, in.Lowerings)
+	assert.True(t, infer(table(`tag: "a" "b" ["c"]`)).Repairs["tag"].NeedsRaw)
 	assert.Equal(t, time.UTC, in.Mapping.Fields[5].Zone)
 }
 

@@ -2,6 +2,7 @@ package normalize
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -33,7 +34,7 @@ func (n *Normalizer) readOther(text []byte) (moment, bool) {
 	}
 	if parts := zoneName.FindSubmatch(text); parts != nil {
 		if zone := n.loadZone(string(parts[2]) + string(parts[4])); zone != nil {
-			return n.readInZone(append(parts[1][:len(parts[1]):len(parts[1])], parts[3]...), zone)
+			return n.readInZone(slices.Concat(parts[1], parts[3]), zone)
 		}
 	}
 	if parts := dotNet.FindSubmatch(text); parts != nil {

@@ -35,10 +35,10 @@ func (s Starter) chooseID() (id *mapping.Candidate, remark string) {
 	// A few gaps or repeats are the provider's to fix, and lint will list them.
 	case best != nil && best.Named && (in.Combination == nil || 10*best.Unique >= 9*in.Rows):
 		return best, "It is named like an id, but has gaps or repeats; lint lists them."
-	case best != nil && best.Unique == in.Rows:
+	case best != nil && best.Unique == in.Rows && in.Combination == nil:
 		return best, "This is a guess: no field is named like an id. Make sure that it never changes for a record."
 	case in.Combination != nil:
-		return in.Combination, "No single field is filled and unique, but these are together. Flyo may not join fields: ask the provider for an id."
+		return in.Combination, "No single field is fit to be the id, but these are unique together. Flyo may not join fields: ask the provider for an id."
 	}
 	return best, "No field or combination is filled and unique, so rows will be lost. Ask the provider for an id."
 }
@@ -91,6 +91,9 @@ func (s Starter) writeFields(out *bytes.Buffer) {
 
 func fieldSpec(f mapping.Field, repair mapping.Repair) string {
 	var keys []string
+	if repair.NeedsRaw {
+		f.Type = normalize.Raw
+	}
 	if f.Type != normalize.Text && !repair.NeedsBase {
 		keys = append(keys, "type: "+string(f.Type))
 	}
@@ -131,6 +134,9 @@ func remarksOn(repair mapping.Repair) (remarks []string) {
 	}
 	if len(repair.Blank) > 0 {
 		remarks = append(remarks, fillers(repair)+" seems to mean no value. Flyo itself would refuse such a row, or store that as the value.")
+	}
+	if repair.NeedsRaw {
+		remarks = append(remarks, "Some of the values are arrays or objects. As text, their rows would be refused.")
 	}
 	if repair.NeedsBase {
 		remarks = append(remarks, `These name files, but are no URLs. To get the files, add type: image (or file) and base: "https://HOST/FOLDER/".`)

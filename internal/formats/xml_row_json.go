@@ -79,7 +79,7 @@ func (w *rowWriter) group(group []*element, depth int) error {
 
 // isXHTML is true of Atom's way to embed markup.
 func (e *element) isXHTML() bool {
-	return slices.ContainsFunc(e.attributes, func(a attribute) bool { return a.name == "@type" && string(a.value) == "xhtml" })
+	return slices.ContainsFunc(e.attributes, func(a attribute) bool { return a.name == "@type" && a.value == "xhtml" })
 }
 
 // textOf drops the space around a value. Between children, space is layout, so each run
