@@ -1,12 +1,14 @@
 package normalize
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strconv"
 	"sync"
 	"time"
 	_ "time/tzdata" // a value may name any zone, and the host may have none
+	"unicode"
 
 	"github.com/flyo-import/flyo-import/validate"
 )
@@ -32,6 +34,9 @@ func (n *Normalizer) readOther(text []byte) (moment, bool) {
 	if len(text) > maxSpelled {
 		return moment{}, n.invalid(notADate)
 	}
+	if !mayNeedRewriting(text) {
+		return n.readSpelled(text)
+	}
 	if parts := zoneName.FindSubmatch(text); parts != nil {
 		if zone := n.loadZone(string(parts[2]) + string(parts[4])); zone != nil {
 			return n.readInZone(slices.Concat(parts[1], parts[3]), zone)
@@ -56,6 +61,13 @@ func (n *Normalizer) readOther(text []byte) (moment, bool) {
 	m, ok := n.readPlain(text)
 	m.spelled = true
 	return m, ok
+}
+
+// mayNeedRewriting spares the usual spellings, such as 24.12.2026 and those of RFC 2822, all the patterns.
+func mayNeedRewriting(text []byte) bool {
+	startsAsISO := len(text) > 4 && (text[4] == '-' || text[4] == 'W')
+	mayNameZone := bytes.IndexByte(text, '[') >= 0 || bytes.IndexByte(text, '/') >= 0 && bytes.ContainsFunc(text, unicode.IsUpper)
+	return startsAsISO || mayNameZone || bytes.Contains(text, []byte("hr")) || bytes.Contains(text, []byte("HR"))
 }
 
 // readPlain reads an ISO calendar date, or a spelled one.
