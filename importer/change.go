@@ -3,6 +3,7 @@ package importer
 import (
 	"bytes"
 	"context"
+	"slices"
 
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 )
@@ -26,23 +27,48 @@ func Describe(ctx context.Context, store Store, writes []Write) ([]Change, error
 	return changes, nil
 }
 
-// changedFields compares two rows' data, either of which may be empty. A field
-// that only one of them has counts as changed, even if it is null there.
+// changedFields compares two rows' data, either of which may be empty.
 func changedFields(before, after []byte) map[string]FieldChange {
-	null := []byte(jsonx.Null)
 	fields := map[string]FieldChange{}
-	for name, value := range jsonx.Members(before) {
-		fields[name] = FieldChange{Old: value, New: null}
-	}
-	for name, value := range jsonx.Members(after) {
-		switch field, had := fields[name]; {
-		case !had:
-			fields[name] = FieldChange{Old: null, New: value}
-		case bytes.Equal(field.Old, value):
-			delete(fields, name)
-		default:
-			fields[name] = FieldChange{Old: field.Old, New: value}
-		}
+	for _, e := range appendEdits(nil, before, after) {
+		fields[e.name] = e.FieldChange
 	}
 	return fields
+}
+
+// An edit is one changed field.
+type edit struct {
+	name string
+	FieldChange
+}
+
+// appendEdits compares two rows' data. A field that only one of them has counts as changed, even if it is null there.
+func appendEdits(edits []edit, before, after []byte) []edit {
+	null := []byte(jsonx.Null)
+	start := len(edits)
+	for name, value := range jsonx.Members(before) {
+		edits = append(edits, edit{name, FieldChange{Old: value}})
+	}
+	old, next := len(edits), start
+	for name, value := range jsonx.Members(after) {
+		// Both rows nearly always have the same fields in the same order.
+		if next == old || edits[next].name != name {
+			next = start + slices.IndexFunc(edits[start:old], func(e edit) bool { return e.name == name })
+		}
+		if next < start {
+			edits = append(edits, edit{name, FieldChange{New: value}})
+		} else {
+			edits[next].New = value
+		}
+		next++
+	}
+	changed := slices.DeleteFunc(edits[start:], func(e edit) bool { return bytes.Equal(e.Old, e.New) })
+	for i := range changed {
+		if changed[i].Old == nil {
+			changed[i].Old = null
+		} else if changed[i].New == nil {
+			changed[i].New = null
+		}
+	}
+	return edits[:start+len(changed)]
 }

@@ -3,9 +3,11 @@ package importer
 // coverage says how much of the feed a source delivers. A snapshot has every row
 // of it. A delta has only some, such as pushed rows or the report of one day.
 // All that the stages do differently for the two is asked here.
-type coverage struct{ delta, bridged bool }
+type coverage struct{ delta, bridged, allowEmpty bool }
 
-func coverageOf(about Description) coverage { return coverage{about.Delta, about.Bridged} }
+func coverageOf(about Description, options Options) coverage {
+	return coverage{about.Delta, about.Bridged, options.AllowEmpty}
+}
 
 // isReadByFlyo is true if Flyo would read the source itself, and not the feed that we serve.
 func (c coverage) isReadByFlyo() bool { return !c.delta && !c.bridged }
@@ -25,7 +27,7 @@ func (c coverage) canBeStored(rows int, complete bool) bool {
 	if c.delta {
 		return complete
 	}
-	return rows > 0
+	return rows > 0 || c.allowEmpty && complete
 }
 
 func (c coverage) newComparison(r *run, changes *changeList) (storeComparison, error) {

@@ -1,6 +1,8 @@
 package importer
 
 import (
+	"errors"
+
 	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/mapping"
 )
@@ -21,6 +23,7 @@ type deltaRow struct {
 }
 
 func newDelta(r *run, changes *changeList) *delta {
+	changes.states.noted = map[string]bool{}
 	return &delta{run: r, ids: &r.pipeline.identify.ids, changes: changes}
 }
 
@@ -35,8 +38,11 @@ func (d *delta) expect(page Page, scanned mapping.Page) error {
 			d.known = append(d.known, deltaRow{deltaOnly: true})
 		}
 	}
+	if len(ids) == 0 {
+		return nil
+	}
 	found, err := d.changes.store.Rows(d.run.ctx, ids)
-	if err != nil {
+	if err := errors.Join(err, d.changes.states.load(d.run.ctx, ids)); err != nil {
 		return err
 	}
 	for i, id := range ids {
@@ -65,11 +71,21 @@ func (d *delta) add(row *row) error {
 	known := &d.known[row.number]
 	row.action = actionBetween(known.current, row.digest)
 	known.current = row.digest
+	action := actionBetween(known.stored, row.digest)
+	outcome := action
+	if row.note.Delete {
+		outcome = Delete // also of an id that was only ever invalid
+	}
+	if err := d.changes.states.valid(row.at.ID, outcome); err != nil {
+		return err
+	}
 	return addWrite(&d.changes.writes, Write{
-		Action: actionBetween(known.stored, row.digest), ID: row.at.ID, Digest: row.digest, Data: row.data,
+		Action: action, ID: row.at.ID, Digest: row.digest, Data: row.data,
 		DeltaOnly: known.deltaOnly, void: known.stored == row.digest,
 	})
 }
+
+func (d *delta) reject(row *row) error { return d.changes.states.invalid(row) }
 
 func actionBetween(before, after Digest) Action {
 	switch {
@@ -85,12 +101,14 @@ func actionBetween(before, after Digest) Action {
 
 // finish counts what is left of the writes. A row that a later one replaces has changed nothing.
 func (d *delta) finish() error {
-	left := &Changeset{writes: &d.changes.writes}
-	err := left.Each(func(w Write) error {
+	err := d.changes.each(func(w Write) error {
 		d.changes.count(w)
 		return nil
 	})
 	counts := &d.changes.counts
 	counts.Unchanged = d.run.report.Rows.Valid - counts.Insert - counts.Update - counts.Pruned
-	return err
+	if err != nil {
+		return err
+	}
+	return d.changes.reviewUpdates(d.run.ctx, nil)
 }

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/flyo-import/flyo-import/internal/check"
@@ -10,9 +11,25 @@ import (
 
 // A flagger reports the problems that the stages find in rows.
 type flagger struct {
-	findings  *check.Collector
-	columns   []mapping.Column
-	wordsEach bool // the source wants each row's own findings
+	findings    *check.Collector
+	columns     []mapping.Column
+	wordsEach   bool // the source wants each row's own findings
+	keepsErrors bool
+}
+
+// A rowError is worded only if it is news.
+type rowError struct {
+	problem validate.Problem
+	at      check.Place
+}
+
+func (f *flagger) keepError(row *row, p *validate.Problem, at *check.Place) {
+	const most = 20 // a list may have thousands
+	if f.keepsErrors && len(row.errors) < most {
+		kept := rowError{*p, *at}
+		kept.at.Value = bytes.Clone(at.Value)
+		row.errors = append(row.errors, kept)
+	}
 }
 
 // field reports a problem of one field. An error makes the row invalid.
@@ -51,6 +68,7 @@ func (f *flagger) row(row *row, p *validate.Problem, at *check.Place) {
 	}
 	if isError := f.findings.Add(p, at); isError {
 		row.invalid = true
+		f.keepError(row, p, at)
 	}
 	if p.Rule.AtRisk && !row.atRisk {
 		row.atRisk = f.findings.Severity(p.Rule) != validate.Off

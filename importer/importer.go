@@ -21,6 +21,7 @@ func Lint(ctx context.Context, source Source, options Options) (*Report, error) 
 	if err := r.read(); err != nil {
 		return nil, err
 	}
+	r.guardRowCount(0)
 	if err := r.readAgain(); err != nil {
 		return nil, err
 	}
@@ -46,8 +47,8 @@ func compare(ctx context.Context, command string, source Source, store Store, op
 		return nil, err
 	}
 	defer r.close()
-	changes := newChangeList(store, options.Examples)
-	defer changes.writes.Close()
+	changes := newChangeList(r, store)
+	defer changes.close()
 	if err := r.startComparison(changes); err != nil {
 		return nil, err
 	}
@@ -61,10 +62,8 @@ func compare(ctx context.Context, command string, source Source, store Store, op
 	if command != "import" || r.storesNothing() {
 		return report, nil
 	}
-	diff := report.Diff
-	diff.Applied = true
-	changeset := &Changeset{Report: report, Mapping: r.mapping, Len: diff.Insert + diff.Update + diff.Pruned, writes: &changes.writes}
-	if err := store.Apply(ctx, changeset); err != nil {
+	report.Diff.Applied = true
+	if err := store.Apply(ctx, changes.changeset(r, report)); err != nil {
 		return nil, err
 	}
 	return report, nil

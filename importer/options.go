@@ -27,6 +27,10 @@ type Options struct {
 	AllOrNothing bool    // store nothing if there is any error
 	Prune        bool    // delete stored rows that a complete read no longer has
 	PruneLimit   float64 // unless they are over this percentage of the stored rows that a snapshot delivered
+	PruneAlways  int     // so many may go whatever their share
+	AllowEmpty   bool    // a snapshot without rows is a complete read
+	Expect       Expect
+	Force        bool // a guard only warns, and holds nothing back
 
 	Timeout      time.Duration // for each request, body included
 	Retries      int
@@ -84,6 +88,17 @@ type Progress struct {
 }
 
 func (o Options) mapped() bool { return len(o.Mapping.Fields) > 0 }
+
+// loweredRules returns the errors that the options make warnings of.
+func (o Options) loweredRules() (rules []*validate.Rule) {
+	if o.Force {
+		rules = append(rules, guards...)
+	}
+	if o.AllowEmpty {
+		rules = append(rules, emptyArray)
+	}
+	return rules
+}
 
 func (o Options) reshapes() bool { return o.Transform != nil || len(o.Lookups) > 0 }
 

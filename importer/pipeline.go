@@ -42,6 +42,7 @@ type row struct {
 	action   Action // empty for lint
 	digest   Digest
 	preview  int                // its number in the preview, from 1
+	errors   []rowError         // only if a store keeps why a row is invalid
 	breaches []breach           // in its lists
 	findings []validate.Finding // only if the source asks for outcomes
 }
@@ -103,13 +104,14 @@ func (p *pipeline) takeRow(row *row, record *mapping.Record) error {
 
 // settle takes a row about which all is known.
 func (p *pipeline) settle(row *row) error {
+	var err error
 	if !row.invalid {
-		if err := p.compare.add(row); err != nil {
-			return err
-		}
+		err = p.compare.add(row)
+	} else if len(row.at.ID) > 0 {
+		err = p.compare.reject(row)
 	}
 	p.count.add(row)
-	return nil
+	return err
 }
 
 func (p *pipeline) flush() error { return p.files.release(true) }

@@ -86,13 +86,15 @@ type RowCounts struct {
 
 // DiffCounts split the valid rows, and count the stored ones that the source no longer has.
 type DiffCounts struct {
-	Insert         int  `json:"insert"`
-	Update         int  `json:"update"`
-	Unchanged      int  `json:"unchanged"`
-	Missing        int  `json:"missing"` // 0 unless the read was complete
-	Pruned         int  `json:"pruned"`  // the rows that are deleted, or would be
-	Applied        bool `json:"applied"`
-	MappingChanged bool `json:"mapping_changed"` // since the last import
+	Insert         int         `json:"insert"`
+	Update         int         `json:"update"`
+	Unchanged      int         `json:"unchanged"`
+	Missing        int         `json:"missing"` // 0 unless the read was complete
+	Pruned         int         `json:"pruned"`  // the rows that are deleted, or would be
+	Applied        bool        `json:"applied"`
+	MappingChanged bool        `json:"mapping_changed"`     // since the last import, or since one of these rows was written
+	HeldBack       bool        `json:"held_back,omitempty"` // by a guard, so that nothing is stored
+	Fields         FieldCounts `json:"fields"`
 }
 
 // An Action is what happens to one row.

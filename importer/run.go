@@ -52,6 +52,9 @@ func newRun(ctx context.Context, command string, source Source, options Options)
 	if err != nil {
 		return nil, err
 	}
+	for _, rule := range options.loweredRules() {
+		findings.Lower(rule)
+	}
 	var mapper *mapping.Mapper
 	if options.mapped() {
 		if mapper, err = mapping.New(options.Mapping); err != nil {
@@ -65,7 +68,7 @@ func newRun(ctx context.Context, command string, source Source, options Options)
 	}
 	about.Bridged = about.Bridged || options.reshapes()
 	r := &run{
-		source: source, about: about, coverage: coverageOf(about), options: options, findings: findings,
+		source: source, about: about, coverage: coverageOf(about, options), options: options, findings: findings,
 		client: session.Client(options.credentials(about)...), redactor: session.Redactor(),
 	}
 	r.ctx, r.cancel = context.WithCancel(ctx)
@@ -158,7 +161,7 @@ func (r *run) freeLargePage() {
 
 // storesNothing reports whether an import must leave the store as it is.
 func (r *run) storesNothing() bool {
-	if r.options.AllOrNothing && r.hasFinding(validate.Error) {
+	if r.options.AllOrNothing && r.hasFinding(validate.Error) || r.isHeldBack() {
 		return true
 	}
 	return !r.coverage.canBeStored(r.intake.rows, r.intake.complete())

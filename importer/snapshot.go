@@ -21,11 +21,50 @@ type snapshot struct {
 	digests   []Digest
 	deltaOnly []bool
 	delivered int // the stored rows that came from a snapshot
+	// writtenBy has the mapping of each row that another one than the run's has written. It is nil if there is none.
+	writtenBy []*MappingSummary
 }
 
 func newSnapshot(r *run, changes *changeList) (*snapshot, error) {
 	s := &snapshot{run: r, ids: &r.pipeline.identify.ids, changes: changes, dryRun: r.report.Command != "import"}
-	return s, changes.store.Index(r.ctx, s.enter)
+	if err := changes.store.Index(r.ctx, s.enter); err != nil {
+		return nil, err
+	}
+	if changes.tracker == nil {
+		if changes.counts.MappingChanged {
+			s.writtenBy = slices.Repeat([]*MappingSummary{changes.lastMapping}, len(s.digests))
+		}
+		return s, nil
+	}
+	var err error
+	if changes.acceptedRows, err = changes.tracker.AcceptedRows(r.ctx); err != nil {
+		return nil, err
+	}
+	if err := changes.tracker.OtherMappings(r.ctx, r.mapping, s.enterMapping); err != nil {
+		return nil, err
+	}
+	return s, changes.states.load(r.ctx, nil)
+}
+
+func (s *snapshot) enterMapping(id []byte, m *MappingSummary) {
+	if s.writtenBy == nil {
+		s.writtenBy = make([]*MappingSummary, len(s.digests))
+	}
+	if number, isStored := s.ids.Number(id); isStored {
+		s.writtenBy[number] = m
+	}
+}
+
+// mappingOf returns the mapping that has written a stored row.
+func (s *snapshot) mappingOf(number int) *MappingSummary {
+	if s.writtenBy != nil && s.writtenBy[number] != nil {
+		return s.writtenBy[number]
+	}
+	return &s.run.mapping
+}
+
+func (s *snapshot) wasInLastSnapshot(number int) bool {
+	return !s.deltaOnly[number] && !s.changes.states.wasMissing(s.ids.ID(number))
 }
 
 func (s *snapshot) enter(id []byte, digest Digest, deltaOnly bool) {
@@ -65,16 +104,35 @@ func (s *snapshot) add(row *row) error {
 	default:
 		row.action = Unchanged
 		s.changes.counts.Unchanged++
-		if !s.deltaOnly[row.number] { // else the store must learn that a snapshot has it now
-			return nil
-		}
+	}
+	if err := s.changes.states.valid(row.at.ID, row.action); err != nil {
+		return err
+	}
+	hadOtherMapping := row.action != Insert && s.mappingOf(row.number) != &s.run.mapping
+	if hadOtherMapping {
+		s.changes.counts.MappingChanged = true
+	}
+	// The store must learn that a snapshot has the row now, and which mapping gives these values.
+	isNews := row.action != Unchanged || s.deltaOnly[row.number] || hadOtherMapping && s.changes.tracker != nil
+	if !isNews {
+		return nil
 	}
 	return s.write(Write{Action: row.action, ID: row.at.ID, Digest: row.digest, Data: row.data})
 }
 
+// reject passes over a row whose id an earlier one has.
+func (s *snapshot) reject(row *row) error {
+	if row.repeated {
+		return nil
+	}
+	return s.changes.states.invalid(row)
+}
+
 func (s *snapshot) write(w Write) error {
 	s.changes.count(w)
-	if s.dryRun || w.Action == Missing {
+	// A dry run needs its writes only to compare them with what is stored.
+	isNeeded := !s.dryRun || len(s.digests) > 0 && (w.Action == Insert || w.Action == Update)
+	if !isNeeded || w.Action == Missing {
 		return nil
 	}
 	return addWrite(&s.changes.writes, w)
@@ -82,6 +140,10 @@ func (s *snapshot) write(w Write) error {
 
 // finish counts the stored rows that the source no longer has, and prunes them if it may.
 func (s *snapshot) finish() error {
+	if err := s.guard(); err != nil {
+		return err
+	}
+	s.changes.acceptedRows = s.run.guardRowCount(s.changes.acceptedRows)
 	missing := s.missing()
 	s.changes.counts.Missing = len(missing)
 	action := Missing
@@ -93,11 +155,28 @@ func (s *snapshot) finish() error {
 		}
 	}
 	for _, id := range missing {
-		if err := s.write(Write{Action: action, ID: id}); err != nil {
+		if err := s.drop(id, action); err != nil {
 			return err
 		}
 	}
-	return nil
+	if !s.run.intake.complete() {
+		return nil
+	}
+	return s.changes.states.forgetUnseen(func(id []byte) bool {
+		_, isKnown := s.ids.Number(id)
+		return isKnown || s.run.pipeline.identify.failed[string(id)]
+	})
+}
+
+// drop takes a missing row, whose action says whether it is kept.
+func (s *snapshot) drop(id []byte, action Action) error {
+	if err := s.write(Write{Action: action, ID: id}); err != nil {
+		return err
+	}
+	if action == Delete {
+		return s.changes.states.valid(id, Delete)
+	}
+	return s.changes.states.missing(id)
 }
 
 // missing returns the ids in order. After an incomplete read nothing is known to be missing.
@@ -143,7 +222,7 @@ func (s *snapshot) pruneRefusal(missing int) *validate.Problem {
 		return new(pruneRefused.Because(rowsAreUnknown, strconv.Itoa(unknown)).ForOperator(fixOthersFirst))
 	case missing > 0 && unnamed > 0:
 		return new(pruneRefused.Because(rowsHadNoID, strconv.Itoa(unnamed)).ForOperator(fixOthersFirst))
-	case 100*float64(missing) > limit*float64(s.delivered):
+	case missing > s.run.options.PruneAlways && 100*float64(missing) > limit*float64(s.delivered):
 		return new(pruneRefused.Because(tooManyAreMissing, strconv.Itoa(missing), strconv.Itoa(s.delivered), strconv.FormatFloat(limit, 'f', -1, 64)))
 	}
 	return nil

@@ -18,6 +18,8 @@ type comparison interface {
 	needsOrder() bool
 	// add takes a valid row, and sets its action.
 	add(*row) error
+	// reject takes an invalid row that has an id.
+	reject(*row) error
 }
 
 // A storeComparison is that of a snapshot or of a delta.
@@ -33,6 +35,7 @@ func (noStore) expect(Page, mapping.Page) error { return nil }
 func (noStore) needsFiles(*row) bool            { return true }
 func (noStore) needsOrder() bool                { return true }
 func (noStore) add(*row) error                  { return nil }
+func (noStore) reject(*row) error               { return nil }
 
 // A changeList gathers what is to be written, and what the report says of that.
 type changeList struct {
@@ -42,10 +45,37 @@ type changeList struct {
 	writes     spool.Spool
 	limit      int // of changes listed for each action; negative for all
 	listed     map[Action][]Write
+
+	lastMapping  *MappingSummary // nil before the first import
+	tracker      Tracker         // nil unless the store is one
+	states       stateBook
+	keepsHistory bool
+	edits        spool.Spool // the events of updates and deletes
+	scratch      []byte
+	acceptedRows int
 }
 
-func newChangeList(store Store, limit int) *changeList {
-	return &changeList{store: store, limit: limit, listed: map[Action][]Write{}}
+func newChangeList(r *run, store Store) *changeList {
+	c := &changeList{store: store, limit: r.options.Examples, listed: map[Action][]Write{}}
+	c.tracker, _ = store.(Tracker)
+	isImport := r.report.Command == "import"
+	c.states = stateBook{tracker: c.tracker, findings: r.findings, writes: isImport, before: map[string]State{}}
+	c.keepsHistory = isImport && c.tracker != nil && c.tracker.KeepsHistory()
+	return c
+}
+
+func (c *changeList) close() {
+	c.writes.Close()
+	c.edits.Close()
+	c.states.events.Close()
+}
+
+func (c *changeList) changeset(r *run, report *Report) *Changeset {
+	return &Changeset{
+		Report: report, Mapping: r.mapping, Len: c.counts.Insert + c.counts.Update + c.counts.Pruned,
+		IsSnapshot: !r.coverage.delta, AcceptedRows: c.acceptedRows,
+		writes: &c.writes, events: [2]*spool.Spool{&c.edits, &c.states.events},
+	}
 }
 
 // count enters a change in the report.
@@ -59,7 +89,7 @@ func (c *changeList) count(w Write) {
 		c.counts.Pruned++
 	case Unchanged:
 		return
-	case Missing:
+	default:
 	}
 	if c.limit < 0 || len(c.listed[w.Action]) < c.limit {
 		c.listed[w.Action] = append(c.listed[w.Action], Write{Action: w.Action, ID: bytes.Clone(w.ID), Data: bytes.Clone(w.Data)})
@@ -71,9 +101,11 @@ func (r *run) startComparison(changes *changeList) error {
 	if err != nil {
 		return err
 	}
-	changes.counts.MappingChanged = before != nil && before.fingerprint() != r.mapping.fingerprint()
+	changes.counts.MappingChanged = before != nil && !before.Equal(r.mapping)
+	changes.lastMapping = before
 	changes.comparison, err = r.coverage.newComparison(r, changes)
 	r.pipeline.compare = changes.comparison
+	r.pipeline.mapping.flags.keepsErrors = changes.states.writes && changes.tracker != nil
 	return err
 }
 
@@ -81,6 +113,10 @@ func (r *run) finishComparison(changes *changeList) error {
 	if err := changes.comparison.finish(); err != nil {
 		return err
 	}
+	if err := changes.reviewDeletes(r.ctx); err != nil {
+		return err
+	}
+	changes.counts.HeldBack = r.isHeldBack()
 	r.report.Diff = new(changes.counts)
 	r.report.Changes = []Change{}
 	for _, action := range []Action{Insert, Update, Missing, Delete} {

@@ -26,9 +26,13 @@ func (in *Intake) Take(page Page) (rows int, ok bool, err error) {
 		in.refuseBody(page)
 		return 0, false, nil
 	}
-	if p, row := in.checkFirstRow(scanned); p != nil {
+	switch p, row := in.checkFirstRow(scanned); {
+	case p == nil:
+	case p.Rule != emptyArray || !in.run.coverage.allowEmpty:
 		in.refuse(*p, page, check.Place{Row: row})
 		return 0, false, nil
+	case page.Number == 1:
+		in.Warn(emptyArray.Because(flyoRefusesEmpty).FixedBy(fixNoRows), page)
 	}
 	if scanned.Rows == 0 {
 		return 0, true, nil
@@ -63,7 +67,12 @@ func (in *Intake) refuseBody(page Page) {
 }
 
 var (
-	noRowFound     = validate.Text{EN: "no row was found", DE: "keine Zeile gefunden"}
+	noRowFound       = validate.Text{EN: "no row was found", DE: "keine Zeile gefunden"}
+	flyoRefusesEmpty = validate.Text{
+		EN: "we take that for a feed without rows, but Flyo itself refuses an empty array",
+		DE: "wir nehmen das als Feed ohne Zeilen, aber Flyo selbst lehnt ein leeres Array ab",
+	}
+	fixNoRows      = validate.Text{EN: "nothing, if there really are no records now", DE: "nichts, wenn es zurzeit wirklich keine Datensätze gibt"}
 	bodyIsEmpty    = validate.Text{EN: "the body is []", DE: "der Body ist []"}
 	firstRowIsBare = validate.Text{EN: "the first row is {}", DE: "die erste Zeile ist {}"}
 	providerSays   = validate.Text{EN: `the body says "{1}"`, DE: `der Body meldet "{1}"`}

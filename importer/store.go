@@ -40,11 +40,17 @@ type Changeset struct {
 	Report  *Report
 	Mapping MappingSummary
 	Len     int // of the inserts, updates and deletes
-	writes  *spool.Spool
+	// IsSnapshot is false if only some of the feed's rows were read on purpose.
+	IsSnapshot bool
+	// AcceptedRows is for a [Tracker] to give back. It stands for a number of rows below Expect.MinRows that was forced.
+	AcceptedRows int
+
+	writes *spool.Spool
+	events [2]*spool.Spool
 }
 
 // A Write is an Insert, an Update or a Delete. It is Unchanged if only DeltaOnly
-// changes. Its slices are reused for the next one.
+// changes, or for a [Tracker] the mapping that has written the row. Its slices are reused for the next one.
 type Write struct {
 	Action    Action
 	ID        []byte

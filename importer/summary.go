@@ -50,7 +50,26 @@ func (f *FieldSummary) addRepairs(column mapping.Column, redactor *httpx.Redacto
 	}
 }
 
-// fingerprint is equal for mappings that differ only in the order of their fields.
+// field returns the zero value for a name that the mapping does not have.
+func (m MappingSummary) field(name string) FieldSummary {
+	if i := slices.IndexFunc(m.Fields, func(f FieldSummary) bool { return f.Name == name }); i >= 0 {
+		return m.Fields[i]
+	}
+	return FieldSummary{}
+}
+
+func (m MappingSummary) hasSameID(other MappingSummary) bool {
+	idOf := func(m MappingSummary) MappingSummary {
+		return MappingSummary{Fields: []FieldSummary{m.field(mapping.SourceID)}}
+	}
+	return idOf(m).Equal(idOf(other))
+}
+
+// Equal reports whether two mappings differ at most in the order of their fields.
+func (m MappingSummary) Equal(other MappingSummary) bool {
+	return m.fingerprint() == other.fingerprint()
+}
+
 func (m MappingSummary) fingerprint() string {
 	m.Fields = slices.SortedFunc(slices.Values(m.Fields), func(a, b FieldSummary) int { return strings.Compare(a.Name, b.Name) })
 	data, _ := json.Marshal(m) // its only raw JSON is the defaults, which are checked

@@ -123,14 +123,15 @@ func (s *stability) pair() error {
 
 // content stands for a row apart from its id, which may be mapped as a field too.
 func (s *stability) content(data []byte) Digest {
-	m, fields := s.mapper(), jsonx.Object(data)
-	var kept []byte
+	m := s.mapper()
+	var fields []string
 	for _, column := range m.Columns {
 		if !slices.ContainsFunc(column.From, func(path string) bool { return slices.Contains(m.Columns[m.ID].From, path) }) {
-			kept = append(append(kept, fields[column.Name]...), ',')
+			fields = append(fields, column.Name)
 		}
 	}
-	return digestOf(kept)
+	content, _ := contentOf(data, fields)
+	return content
 }
 
 var (

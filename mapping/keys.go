@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -13,14 +14,16 @@ import (
 const (
 	suggestRows  = 20
 	suggestPaths = 2000
+	suggestBytes = 256 << 10
 )
 
 // A keyWatch follows which mapped keys the feed has, and where they first turn up.
 type keyWatch struct {
-	started bool
-	settled bool     // every path was seen, and none can be late
-	first   []span   // the feed's first row
-	paths   []string // what the first rows have
+	started   bool
+	settled   bool     // every path was seen, and none can be late
+	first     []span   // the feed's first row
+	paths     []string // what the first rows have
+	firstRows []byte   // those rows, as a page
 }
 
 func (w *keyWatch) sample(body []byte) {
@@ -44,13 +47,16 @@ func (w *keyWatch) sample(body []byte) {
 			}
 		}
 	}
-	rows := 0
+	var rows [][]byte
+	size := 0
 	for _, row := range jsonx.Members(body) {
-		if walk("", row, 4); rows == suggestRows {
-			return
+		walk("", row, 4)
+		if size += len(row); size > suggestBytes || len(rows) == suggestRows {
+			break
 		}
-		rows++
+		rows = append(rows, row)
 	}
+	w.firstRows = slices.Concat([]byte("["), bytes.Join(rows, []byte(",")), []byte("]"))
 }
 
 var firstRowLacks = validate.Text{EN: `the first row has no "{1}"`, DE: `die erste Zeile hat kein "{1}"`}
@@ -81,34 +87,64 @@ func (m *Mapper) watchKeys(row []span) {
 	}
 }
 
-var mapInstead = validate.Text{EN: `if so, map "{1}" in place of "{2}"`, DE: `falls ja, "{1}" statt "{2}" mappen`}
+// An Absence is a path of a column that no row so far had.
+type Absence struct {
+	Column  int
+	Path    string
+	Nearest string // the path of the first rows that is most like it, if any is
 
-// Absent returns a problem for each column with a path that no row so far had.
-func (m *Mapper) Absent() []Problem {
-	var problems []Problem
-	for i, column := range m.Columns {
+	missing string // Path, or the parent of it that is absent too
+	meant   string // the same for Nearest
+}
+
+// Absences returns one for each column that has such a path.
+func (m *Mapper) Absences() []Absence {
+	var absences []Absence
+	for i := range m.Columns {
+		column := &m.Columns[i]
 		k := slices.IndexFunc(column.sources, source.isAbsent)
 		hasAnother := column.First && slices.ContainsFunc(column.sources, func(from source) bool { return !from.isAbsent() })
 		if k < 0 || hasAnother {
 			continue
 		}
-		path := column.From[k]
+		a := Absence{Column: i, Path: column.From[k], missing: column.From[k]}
 		steps := column.sources[k].nodes
-		isOneKey := slices.Contains(m.keys.paths, jsonx.EscapeKey(path)) // with dots in it
-		if i := slices.IndexFunc(steps, func(step *node) bool { return !step.seen }); 0 <= i && i < len(steps)-1 && !isOneKey {
-			path = strings.TrimSuffix(steps[i].prefix, ".") // its parent is absent too
+		isOneKey := slices.Contains(m.keys.paths, jsonx.EscapeKey(a.Path)) // with dots in it
+		if step := slices.IndexFunc(steps, func(step *node) bool { return !step.seen }); 0 <= step && step < len(steps)-1 && !isOneKey {
+			a.missing = strings.TrimSuffix(steps[step].prefix, ".")
 		}
-		p := fieldAbsent.Because(validate.Text{EN: `no row has "{1}"`, DE: `keine Zeile hat "{1}"`}, path)
-		// The path's own ancestors are near it, and no help.
-		candidates := slices.DeleteFunc(slices.Clone(m.keys.paths), func(c string) bool { return strings.HasPrefix(path+".", c+".") })
-		if column.hasEvery() {
-			candidates = withEvery(candidates)
+		if a.meant = suggest.Nearest(a.missing, m.candidatesFor(column, a.missing)); a.meant != "" {
+			a.Nearest = a.meant + strings.TrimPrefix(a.Path, a.missing)
 		}
-		if nearest := suggest.Nearest(path, candidates); nearest != "" {
-			p.Detail = validate.Text{EN: `no row has "{1}"; did you mean "{2}"?`, DE: `keine Zeile hat "{1}"; ist "{2}" gemeint?`}.With(path, nearest)
-			p = p.ForOperator(mapInstead, nearest, path)
+		absences = append(absences, a)
+	}
+	return absences
+}
+
+// candidatesFor returns the paths of the first rows. The path's own ancestors are near it, and no help.
+func (m *Mapper) candidatesFor(column *Column, path string) []string {
+	candidates := slices.DeleteFunc(slices.Clone(m.keys.paths), func(c string) bool { return strings.HasPrefix(path+".", c+".") })
+	if column.hasEvery() {
+		return withEvery(candidates)
+	}
+	return candidates
+}
+
+var (
+	noRowHas     = validate.Text{EN: `no row has "{1}"`, DE: `keine Zeile hat "{1}"`}
+	noRowHasNear = validate.Text{EN: `no row has "{1}"; did you mean "{2}"?`, DE: `keine Zeile hat "{1}"; ist "{2}" gemeint?`}
+	mapInstead   = validate.Text{EN: `if so, map "{1}" in place of "{2}"`, DE: `falls ja, "{1}" statt "{2}" mappen`}
+)
+
+// Absent returns a problem for each of the [Mapper.Absences].
+func (m *Mapper) Absent() []Problem {
+	var problems []Problem
+	for _, a := range m.Absences() {
+		p := fieldAbsent.Because(noRowHas, a.missing)
+		if a.meant != "" {
+			p = fieldAbsent.Because(noRowHasNear, a.missing, a.meant).ForOperator(mapInstead, a.meant, a.missing)
 		}
-		problems = append(problems, Problem{Problem: p, Column: i})
+		problems = append(problems, Problem{Problem: p, Column: a.Column})
 	}
 	return problems
 }

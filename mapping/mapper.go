@@ -53,7 +53,7 @@ type Mapper struct {
 	Columns []Column // in the mapping's order
 	ID      int      // the column of source_id; -1 if inference found none
 
-	elements    bool     // the rows were XML
+	mapping     Mapping
 	needsHeader bool     // the rows are a table's, and none has come yet
 	unchecked   []string // see [Mapper.Unchecked]
 	byName      []int    // the other columns
@@ -72,7 +72,7 @@ func New(m Mapping) (*Mapper, error) {
 }
 
 func compile(m Mapping) *Mapper {
-	mapper := &Mapper{ID: -1, elements: m.Elements, needsHeader: m.Spreadsheet}
+	mapper := &Mapper{ID: -1, mapping: m, needsHeader: m.Spreadsheet}
 	mapper.record = Record{sent: make([][]byte, len(m.Fields)), stored: make([]span, len(m.Fields))}
 	for i, f := range m.Fields {
 		mapper.Columns = append(mapper.Columns, newColumn(f, m, &mapper.scanner.tree))

@@ -89,7 +89,7 @@ func (m *Mapper) read(column *Column, sources []source, body []byte, row []span)
 }
 
 func (m *Mapper) selectFrom(column *Column, from *source, body []byte, row []span) selection {
-	found := selection{elements: m.elements, kind: column.Type}
+	found := selection{elements: m.mapping.Elements, kind: column.Type}
 	if at := row[from.leaf.slot]; at.end != 0 {
 		found.follow(body[at.start:at.end], from.rest)
 	}

@@ -49,7 +49,7 @@ type Rule struct {
 }
 
 // The order here is the order of a report's findings.
-var catalogue = slices.Concat(requestRules, responseRules, pagingRules, identityRules, fieldRules, dateRules, fileRules, bridgeRules)
+var catalogue = slices.Concat(requestRules, responseRules, pagingRules, guardRules, identityRules, fieldRules, dateRules, fileRules, bridgeRules)
 
 // Rules returns the catalogue.
 func Rules() []*Rule { return slices.Clone(catalogue) }

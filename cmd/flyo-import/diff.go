@@ -22,9 +22,14 @@ func diffCommand() *cli.Command {
 		Description: `Examples:
    flyo-import diff
    flyo-import diff --against yesterday.json --exit-code`,
-		Flags:  slices.Concat([]cli.Flag{configFlag()}, dryRunFlags(), applyFlags(), outputFlags(), checkFlags(), windowFlags(), requestFlags()),
+		Flags: slices.Concat([]cli.Flag{configFlag(), forceFlag()},
+			dryRunFlags(), applyFlags(), outputFlags(), checkFlags(), windowFlags(), requestFlags()),
 		Action: runDiff,
 	}
+}
+
+func forceFlag() cli.Flag {
+	return switchFlag("force", "store the rows even if a guard, such as field-vanished, would hold them back")
 }
 
 func dryRunFlags() []cli.Flag {

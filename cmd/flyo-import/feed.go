@@ -68,6 +68,7 @@ func readOverrides(c *cli.Context) (feed.Overrides, error) {
 	overrides := feed.Overrides{
 		Command: c.Command.Name, Options: options, Source: strings.TrimSpace(c.Args().First()), Header: header, Store: c.String("store"),
 		HasTimeout: c.IsSet("timeout"), HasMaxPageSize: c.IsSet("max-page-size"),
+		HasPrune: c.IsSet("prune"), HasPruneLimit: c.IsSet("prune-limit"),
 		Stdin:   func() io.ReadCloser { return interruptible(c.Context, c.App.Reader) },
 		OnPause: func(host string, wait time.Duration) { announcePause(c, host, wait) },
 	}

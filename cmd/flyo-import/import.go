@@ -8,9 +8,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/urfave/cli/v2"
 
-	"github.com/flyo-import/flyo-import/internal/host"
-
 	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/host"
 )
 
 func importCommand() *cli.Command {
@@ -18,13 +17,13 @@ func importCommand() *cli.Command {
 		Name: "import", ArgsUsage: "[SOURCE]",
 		Usage: "store the valid rows that are new or changed",
 		Description: `An import is one transaction. Invalid rows keep their stored version, and rows that
-the source no longer has are kept unless you pass --prune.
+the source no longer has are kept unless you pass --prune, or the config has prune.
 
 Examples:
    flyo-import import
    flyo-import import -c events.yaml --prune --report json=report.json`,
 		Flags: slices.Concat([]cli.Flag{configFlag()}, applyFlags(),
-			[]cli.Flag{switchFlag("dry-run", "do what diff does")}, dryRunFlags(), outputFlags(), checkFlags(), windowFlags(), requestFlags()),
+			[]cli.Flag{forceFlag(), switchFlag("dry-run", "do what diff does")}, dryRunFlags(), outputFlags(), checkFlags(), windowFlags(), requestFlags()),
 		Action: runImport,
 	}
 }

@@ -27,6 +27,7 @@ func readOptions(c *cli.Context) (importer.Options, error) {
 	o.Twice = c.Bool("twice")
 	o.AllOrNothing = c.Bool("all-or-nothing")
 	o.Prune = c.Bool("prune")
+	o.Force = c.Bool("force") && c.Command.Name != "init" // there it replaces the config
 	o.AllowPrivate = c.Bool("allow-private")
 	o.Secrets = []string{c.String("token")}
 

@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -64,6 +65,17 @@ func NewCollector(settings validate.Settings, redact func(string) string) (*Coll
 // Severity returns the rule's severity under the settings.
 func (c *Collector) Severity(rule *validate.Rule) validate.Severity {
 	return cmp.Or(c.settings.Severities[rule.Code], rule.Severity)
+}
+
+// Lower makes a warning of a rule that is an error, even if no config could.
+func (c *Collector) Lower(rule *validate.Rule) {
+	if c.Severity(rule) != validate.Error {
+		return
+	}
+	severities := map[string]validate.Severity{} // the settings' own map is the caller's
+	maps.Copy(severities, c.settings.Severities)
+	severities[rule.Code] = validate.Warning
+	c.settings.Severities = severities
 }
 
 // Add counts a problem and reports whether it is an error.

@@ -122,3 +122,12 @@ func (s *IDs) Unread() iter.Seq2[int, []byte] {
 		}
 	}
 }
+
+// Number returns that of an id, and whether it has one.
+func (s *IDs) Number(id []byte) (int, bool) { return s.exact.Find(id) }
+
+// ID returns the id with that number.
+func (s *IDs) ID(number int) []byte { return s.exact.Key(number) }
+
+// WasRead reports whether a row has had the id with that number.
+func (s *IDs) WasRead(number int) bool { return s.exact.Value(number).page != 0 }

@@ -32,6 +32,8 @@ type Config struct {
 	Request  Section[Request]
 	Mapping  Section[mapping.Mapping] // without fields if the file has only a timezone
 	Reshape  Section[Reshape]
+	Guards   Section[Guards]
+	History  Section[History]
 	Rules    Section[map[string]validate.Severity]
 	Shape    Section[Shape]
 	Report   Section[*Report]            // this and the other pointers are nil if the file does not have them
@@ -99,7 +101,7 @@ func (c *Config) parse(text string) error {
 		return err
 	}
 	r := &reader{}
-	r.keys(root, "name", "source", "store", "timezone", "lookups", "transform", "mapping", "rules", "schedule",
+	r.keys(root, "name", "source", "store", "timezone", "lookups", "transform", "mapping", "rules", "expect", "prune", "history", "schedule",
 		"tasks", "services", "archive", "flowlyze", "datahub")
 	source := root.get("source")
 	if !source.empty() && source.kind == scalarNode {
@@ -119,6 +121,8 @@ func (c *Config) parse(text string) error {
 	c.Request = section(c, r, func() Request { return r.request(source) })
 	c.Mapping = section(c, r, func() mapping.Mapping { return r.mapping(root) })
 	c.Reshape = section(c, r, func() Reshape { return r.reshape(root) })
+	c.Guards = section(c, r, func() Guards { return r.guards(root) })
+	c.History = section(c, r, func() History { return r.history(root.get("history")) })
 	c.Rules = section(c, r, func() map[string]validate.Severity { return r.rules(root.get("rules")) })
 	c.Shape = section(c, r, func() Shape { return r.shape(source) })
 	c.Report = section(c, r, func() *Report { return r.report(source) })

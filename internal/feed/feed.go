@@ -13,6 +13,7 @@ import (
 	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/internal/httpx"
+	"github.com/flyo-import/flyo-import/internal/store"
 	"github.com/flyo-import/flyo-import/mapping"
 	"github.com/flyo-import/flyo-import/validate"
 )
@@ -28,6 +29,8 @@ type Overrides struct {
 	From, To time.Time
 	// Without these, a streamed body may take longer and be larger than the options say.
 	HasTimeout, HasMaxPageSize bool
+	// Without these, the config says what is pruned.
+	HasPrune, HasPruneLimit bool
 
 	Stdin   func() io.ReadCloser
 	OnPause func(host string, wait time.Duration) // may be nil
@@ -38,6 +41,7 @@ type Feed struct {
 	config    *config.Config
 	overrides Overrides
 	options   importer.Options
+	history   store.Retention
 
 	// A command that reads no source does not need a valid one.
 	source    importer.Source
@@ -56,17 +60,19 @@ func New(cfg *config.Config, overrides Overrides) (*Feed, error) {
 	fields, mappingErr := cfg.Mapping.Get()
 	rules, rulesErr := cfg.Rules.Get()
 	files, filesErr := cfg.Files.Get()
-	if err := cmp.Or(nameErr, mappingErr, rulesErr, filesErr); err != nil {
+	guards, guardsErr := cfg.Guards.Get()
+	history, historyErr := cfg.History.Get()
+	if err := cmp.Or(nameErr, mappingErr, rulesErr, filesErr, guardsErr, historyErr); err != nil {
 		return nil, err
 	}
-	options := overrides.Options
+	options := withGuards(guards, overrides)
 	options.Feed = cmp.Or(name, config.DefaultName(cfg.Path))
 	options.Mapping = fields
 	options.Severities = rules
 	options.Secrets = slices.Concat(options.Secrets, cfg.Secrets)
 	options.Session = newSession(options, overrides)
 
-	f := &Feed{config: cfg, overrides: overrides, options: options}
+	f := &Feed{config: cfg, overrides: overrides, options: options, history: store.Retention(history)}
 	shape, shapeErr := cfg.Shape.Get()
 	var credentials []httpx.Credential
 	f.source, credentials, f.sourceErr = f.newSource(shape)
@@ -81,6 +87,21 @@ func New(cfg *config.Config, overrides Overrides) (*Feed, error) {
 		f.options.Credentials = append(f.options.Credentials, importer.Credential(credential))
 	}
 	return f, nil
+}
+
+// withGuards returns the command's options, with what the config says where no flag does.
+func withGuards(guards config.Guards, overrides Overrides) importer.Options {
+	options := overrides.Options
+	options.AllowEmpty = guards.AllowEmpty
+	options.Expect = guards.Expect
+	options.PruneAlways = guards.PruneAlways
+	if !overrides.HasPrune {
+		options.Prune = guards.Prune && overrides.Source == "" // another source may be only a part of the feed
+	}
+	if !overrides.HasPruneLimit && guards.PruneLimit != nil {
+		options.PruneLimit = *guards.PruneLimit
+	}
+	return options
 }
 
 func newSession(options importer.Options, overrides Overrides) *httpx.Session {
@@ -108,6 +129,9 @@ func (f *Feed) optionsFor(shape config.Shape) importer.Options {
 
 // Name returns the feed's name in its store and in reports.
 func (f *Feed) Name() string { return f.options.Feed }
+
+// History returns how long the store keeps what has happened to the feed's rows.
+func (f *Feed) History() store.Retention { return f.history }
 
 // Config returns the file that the feed was built from.
 func (f *Feed) Config() *config.Config { return f.config }

@@ -30,7 +30,7 @@ func (f *Feed) Diff(ctx context.Context, stored *store.Feed) (*importer.Report, 
 
 // Import reads the source into a store.
 func (f *Feed) Import(ctx context.Context, into *store.Store, hooks []store.Hook) (*importer.Report, error) {
-	return into.Import(ctx, store.Import{Feed: f.Name(), Hooks: hooks}, func(w *store.Writer) (*importer.Report, error) {
+	return into.Import(ctx, store.Import{Feed: f.Name(), Hooks: hooks, History: f.history}, func(w *store.Writer) (*importer.Report, error) {
 		source, nextMark, err := f.resume(ctx, &w.Feed)
 		if err != nil {
 			return nil, err

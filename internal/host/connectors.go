@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/connect/archive"
 	"github.com/flyo-import/flyo-import/internal/connect/datahub"
 	"github.com/flyo-import/flyo-import/internal/connect/flowlyze"
@@ -71,7 +72,7 @@ func withFlowlyze(h *Host, f *Feed) (attacher, error) {
 		h.flowlyze = flowlyze.NewDirectory(h.server)
 	}
 	return func(ctx context.Context) error {
-		return h.flowlyze.Add(ctx, configured, push.Target{Store: f.store, Options: options, Hooks: &f.hooks}, f.Queue)
+		return h.flowlyze.Add(ctx, configured, f.pushTarget(options), f.Queue)
 	}, nil
 }
 
@@ -98,8 +99,12 @@ func withDataHub(h *Host, f *Feed) (attacher, error) {
 		if h.server != nil {
 			h.server.Feeds[f.Name()].Health["datahub"] = exchange.Health
 		}
-		hook, err := exchange.Add(ctx, configured, push.Target{Store: f.store, Options: options, Hooks: &f.hooks}, f.Queue)
+		hook, err := exchange.Add(ctx, configured, f.pushTarget(options), f.Queue)
 		f.hooks = append(f.hooks, hook)
 		return err
 	}, nil
+}
+
+func (f *Feed) pushTarget(options importer.Options) push.Target {
+	return push.Target{Store: f.store, Options: options, History: f.History(), Hooks: &f.hooks}
 }

@@ -17,6 +17,7 @@ type fixList struct {
 	MarkClass                    string
 	Notes                        []string
 	Contract, Inferred, Changes  section
+	ChangedFields                string
 	Tallies                      []string
 	ProblemsTitle, FixLabel      string
 	Problems                     []problem
@@ -35,6 +36,9 @@ type cell struct {
 	Text  string
 	Code  bool   // the provider's own text
 	Class string // for colour
+	// Pieces, if set, is Text with the changed words marked. Mark is the HTML element for those.
+	Pieces []piece
+	Mark   string
 }
 
 type problem struct {
@@ -101,8 +105,9 @@ func (list *fixList) addRows(v view) {
 			list.Inferred.Rows = append(list.Inferred.Rows, []cell{code(f.From[0]), {Text: f.Type}})
 		}
 	}
-	if v.Diff != nil && v.Rows.Read > 0 {
+	if v.hasDiff() {
 		list.Changes = v.changes()
+		list.ChangedFields = v.changedFields()
 		for _, t := range v.tallies() {
 			list.Tallies = append(list.Tallies, t.Text)
 		}
@@ -145,8 +150,19 @@ func (v view) changes() section {
 		Title:   v.say("Changes", "Änderungen"),
 		Columns: []string{v.say("Row", "Zeile"), v.say("Field", "Feld"), v.say("Before", "Vorher"), v.say("After", "Nachher")},
 	}
-	for _, line := range v.changeLines(200) {
-		s.Rows = append(s.Rows, []cell{{Text: line.ID, Code: true, Class: string(line.Action)}, code(line.Field), code(line.Old), code(line.New)})
+	for _, group := range v.changeGroups() {
+		class := string(group.Action)
+		for _, line := range group.Lines {
+			before, after := cell{Text: shorten(line.Old, cellWidth), Class: "value"}, cell{Text: shorten(line.New, cellWidth), Class: "value"}
+			if group.Action == importer.Update {
+				before.Pieces, after.Pieces = markWords(line.Old, line.New)
+				before.Mark, after.Mark = "del", "ins"
+			}
+			s.Rows = append(s.Rows, []cell{{Text: shorten(line.ID, cellWidth), Code: true, Class: class}, code(line.Field), before, after})
+		}
+		if group.More != "" {
+			s.Rows = append(s.Rows, []cell{{Text: signs[group.Action] + " " + group.More, Class: class}, {}, {}, {}})
+		}
 	}
 	return s.trimmed()
 }

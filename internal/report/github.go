@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/flyo-import/flyo-import/validate"
@@ -33,11 +34,6 @@ func renderGitHub(out *bytes.Buffer, v view) error {
 		annotate(next.shownFindings(), v.say("once fixed: ", "danach: "))
 		summary = append(summary, Printable(next.onceFixedVerdict()))
 	}
-	if v.Diff != nil {
-		for _, t := range v.tallies() {
-			summary = append(summary, t.Text)
-		}
-	}
-	command("notice", Printable("flyo-import "+v.Command+" "+v.Feed), append(summary, v.notes()...)...)
+	command("notice", Printable("flyo-import "+v.Command+" "+v.Feed), slices.Concat(summary, v.notes(), v.plainDiff())...)
 	return nil
 }

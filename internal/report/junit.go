@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/xml"
+	"slices"
 	"strings"
 
 	"github.com/flyo-import/flyo-import/validate"
@@ -37,7 +38,8 @@ type junitFailure struct {
 // code agree. A failed clause has no case of its own: its findings stand for it.
 func renderJUnit(out *bytes.Buffer, v view) error {
 	name := Printable(cmp.Or(v.Feed, "flyo-import"))
-	suite := junitSuite{Name: name, Output: Printable(v.verdict())}
+	summary := slices.Concat([]string{Printable(v.verdict())}, v.plainDiff())
+	suite := junitSuite{Name: name, Output: strings.Join(summary, "\n")}
 	suite.addClauses(v)
 	suite.addFindings(v)
 	suites := []junitSuite{suite}

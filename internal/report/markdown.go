@@ -4,14 +4,71 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
+	"unicode/utf16"
+
+	"github.com/flyo-import/flyo-import/importer"
 )
 
+// GitHub refuses a comment or a description with more characters than this.
+const maxMarkdown = 65_536
+
+// renderMarkdown shows fewer examples and changes until the page fits. Each list says what it has left out.
 func renderMarkdown(out *bytes.Buffer, v view) error {
+	for examples := maxMarkdown / 32; ; examples = examples * 2 / 3 {
+		out.Reset()
+		writeMarkdown(out, v.withExamples(examples))
+		if len(utf16.Encode(bytes.Runes(out.Bytes()))) <= maxMarkdown {
+			return nil
+		}
+		if examples == 0 {
+			cutMarkdown(out, v)
+			return nil
+		}
+	}
+}
+
+// withExamples returns the view with at most so many examples of each finding, and changes of each action.
+func (v view) withExamples(most int) view {
+	fewer := *v.Report
+	fewer.Findings = slices.Clone(fewer.Findings)
+	for i, f := range fewer.Findings {
+		fewer.Findings[i].Examples = f.Examples[:min(len(f.Examples), most)]
+	}
+	listed := map[importer.Action]int{}
+	fewer.Changes = slices.DeleteFunc(slices.Clone(fewer.Changes), func(change importer.Change) bool {
+		listed[change.Action]++
+		return listed[change.Action] > most
+	})
+	if fewer.OnceFixed != nil {
+		fewer.OnceFixed = view{Report: fewer.OnceFixed}.withExamples(most).Report
+	}
+	v.Report = &fewer
+	return v
+}
+
+// cutMarkdown ends a page that has too many findings even without examples.
+func cutMarkdown(out *bytes.Buffer, v view) {
+	note := v.say("\nThe rest does not fit on this page. The HTML report has all of it.\n",
+		"\nDer Rest passt nicht auf diese Seite. Der HTML-Bericht enthält alles.\n")
+	room := min(out.Len(), maxMarkdown-len(note)) // in bytes, which are at least as many as the characters
+	out.Truncate(bytes.LastIndexByte(out.Bytes()[:room], '\n') + 1)
+	out.WriteString(note)
+}
+
+func writeMarkdown(out *bytes.Buffer, v view) {
 	list := v.fixList()
 	fmt.Fprintf(out, "# %s\n\n**%s %s**\n", list.Title, list.Mark, markdownText(list.Verdict))
 	for _, note := range list.Notes {
 		fmt.Fprintf(out, "\n%s\n", markdownText(note))
+	}
+	if len(list.Tallies) > 0 {
+		fmt.Fprintf(out, "\n## %s\n\n`%s`\n", list.Changes.Title, strings.Join(list.Tallies, "` `"))
+		if list.ChangedFields != "" {
+			fmt.Fprintf(out, "\n%s\n", markdownText(list.ChangedFields))
+		}
+		markdownTable(out, list.Changes)
 	}
 	fmt.Fprintf(out, "\n## %s\n", list.Contract.Title)
 	markdownTable(out, list.Contract)
@@ -31,16 +88,11 @@ func renderMarkdown(out *bytes.Buffer, v view) error {
 		}
 		fmt.Fprintf(out, "\n**%s:** %s\n", list.FixLabel, markdownText(p.Fix))
 	}
-	if len(list.Tallies) > 0 {
-		fmt.Fprintf(out, "\n## %s\n\n`%s`\n", list.Changes.Title, strings.Join(list.Tallies, "` `"))
-		markdownTable(out, list.Changes)
-	}
 	if len(list.Inferred.Rows) > 0 {
 		fmt.Fprintf(out, "\n## %s\n", list.Inferred.Title)
 		markdownTable(out, list.Inferred)
 	}
 	fmt.Fprintf(out, "\n---\n\n%s\n", list.Footer)
-	return nil
 }
 
 func markdownTable(out *bytes.Buffer, s section) {
@@ -50,14 +102,28 @@ func markdownTable(out *bytes.Buffer, s section) {
 	fmt.Fprintf(out, "\n| %s |\n|%s\n", strings.Join(s.Columns, " | "), strings.Repeat("---|", len(s.Columns)))
 	for _, row := range s.Rows {
 		for _, c := range row {
-			text := markdownText(c.Text)
-			if c.Code && c.Text != "" {
-				text = strings.ReplaceAll(markdownCode(c.Text), "|", `\|`)
-			}
-			fmt.Fprintf(out, "| %s ", text)
+			fmt.Fprintf(out, "| %s ", markdownCell(c))
 		}
 		out.WriteString("|\n")
 	}
+}
+
+func markdownCell(c cell) string {
+	switch {
+	case c.Code && c.Text != "":
+		return strings.ReplaceAll(markdownCode(c.Text), "|", `\|`)
+	case c.Pieces == nil:
+		return markdownText(c.Text)
+	}
+	var text strings.Builder
+	for _, p := range c.Pieces {
+		if p.Marked {
+			fmt.Fprintf(&text, "<%s>%s</%[1]s>", c.Mark, markdownText(p.Text))
+		} else {
+			text.WriteString(markdownText(p.Text))
+		}
+	}
+	return text.String()
 }
 
 var (

@@ -14,8 +14,8 @@ import (
 func (v view) notes() []string {
 	notes := []string{Printable(details(v.Source)), v.riskNote(), v.reshapeNote(), v.contentTypeNote(), v.filesNote(), v.mappingNote()}
 	if v.Diff != nil && v.Diff.MappingChanged {
-		notes = append(notes, v.say("The mapping differs from that of the last import.",
-			"Das Mapping unterscheidet sich von dem des letzten Imports."))
+		notes = append(notes, v.say("The mapping differs from the one that stored these rows.",
+			"Das Mapping unterscheidet sich von dem, mit dem diese Zeilen gespeichert wurden."))
 	}
 	notes = append(notes, v.storeNote())
 	return slices.DeleteFunc(notes, func(note string) bool { return note == "" })
@@ -94,6 +94,12 @@ func (v view) storeNote() string {
 	switch {
 	case v.Diff == nil, v.Diff.Applied && v.Diff.Insert+v.Diff.Update+v.Diff.Pruned == 0:
 		return ""
+	case v.Diff.HeldBack && v.Command == "diff":
+		return v.say("Dry run. An import would store nothing, because a guard holds it back{1}.",
+			"Probelauf. Ein Import würde nichts speichern, weil eine Schutzregel ihn aufhält{1}.", v.dueTo(v.forceStoresIt()))
+	case v.Diff.HeldBack:
+		return v.say("Nothing was stored, because a guard held the import back{1}.",
+			"Nichts wurde gespeichert, weil eine Schutzregel den Import aufgehalten hat{1}.", v.dueTo(v.forceStoresIt()))
 	case v.Diff.Applied:
 		return v.say("The changes are stored.", "Die Änderungen sind gespeichert.")
 	case v.Command == "diff":
@@ -105,6 +111,10 @@ func (v view) storeNote() string {
 			v.dueTo("--all-or-nothing"))
 	}
 	return v.say("Nothing was stored.", "Nichts wurde gespeichert.")
+}
+
+func (v view) forceStoresIt() string {
+	return v.say("--force stores it anyway", "--force speichert trotzdem")
 }
 
 // dueTo names a flag in brackets, unless the reader is the provider.

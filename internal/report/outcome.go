@@ -13,6 +13,9 @@ func Outcome(source importer.SourceSummary, rows importer.RowCounts, diff import
 	if diff.Applied {
 		parts[0] = fmt.Sprintf("%d insert, %d update, %d unchanged, %d invalid", diff.Insert, diff.Update, diff.Unchanged, rows.Invalid)
 	}
+	if diff.HeldBack {
+		parts = append(parts, "held back by a guard")
+	}
 	if diff.Pruned > 0 {
 		parts = append(parts, fmt.Sprintf("%d pruned", diff.Pruned))
 	}

@@ -36,7 +36,7 @@ func (v view) writeBody(out *bytes.Buffer) {
 	for _, f := range v.shownFindings() {
 		v.writeFinding(out, f)
 	}
-	if v.Diff != nil && v.Rows.Read > 0 {
+	if v.hasDiff() {
 		v.writeDiff(out)
 	}
 	if notes := v.notes(); len(notes) > 0 {
@@ -127,7 +127,7 @@ func (v view) writeFinding(out *bytes.Buffer, f validate.Finding) {
 }
 
 var actionColours = map[importer.Action]color.Attribute{
-	importer.Insert: color.FgGreen, importer.Update: color.FgYellow, importer.Delete: color.FgRed, "invalid": color.FgRed,
+	importer.Insert: color.FgGreen, importer.Update: color.FgYellow, importer.Delete: color.FgRed, importer.Invalid: color.FgRed,
 }
 
 func (v view) writeDiff(out *bytes.Buffer) {
@@ -137,30 +137,21 @@ func (v view) writeDiff(out *bytes.Buffer) {
 	}
 	fmt.Fprintf(out, "\n  %s\n", strings.Join(tallies, "   "))
 
-	// Rows that come or go share lines, and each changed field has its own.
-	var updates [][]string
-	ids := map[importer.Action][]string{}
-	for _, line := range v.changeLines(valueWidth) {
-		if line.Action == importer.Update {
-			updates = append(updates, []string{line.ID, line.Field, line.Old + " → " + line.New})
-		} else {
-			ids[line.Action] = append(ids[line.Action], line.ID[2:])
+	if fields := v.changedFields(); fields != "" {
+		for _, line := range wrap(fields, 96) {
+			fmt.Fprintf(out, "  %s\n", line)
 		}
 	}
-	list := func(action importer.Action, count int) {
-		if len(ids[action]) == 0 {
-			return
-		} else if len(ids[action]) < count {
-			ids[action] = append(ids[action], "…")
+	for _, group := range v.changeGroups() {
+		var rows [][]string
+		for _, line := range group.Lines {
+			rows = append(rows, group.cells(line, valueWidth))
 		}
-		for _, line := range wrap(strings.Join(ids[action], ", "), 92) {
-			fmt.Fprintf(out, "  %s %s\n", signs[action], line)
+		writeTable(out, "  ", rows)
+		if group.More != "" {
+			fmt.Fprintf(out, "  %s\n", v.paint(signs[group.Action]+" "+group.More, color.Faint))
 		}
 	}
-	list(importer.Insert, v.Diff.Insert)
-	writeTable(out, "  ", updates)
-	list(importer.Missing, v.Diff.Missing)
-	list(importer.Delete, v.Diff.Pruned)
 }
 
 // writeTable aligns cells by their width on a terminal, and leaves out empty columns.

@@ -25,7 +25,8 @@ func (v view) mark() string {
 // isReadableByFlyo is false if we read rows that Flyo would not get to see at all.
 func (v view) isReadableByFlyo() bool {
 	readInSpiteOfType := v.Rows.Read > 0 && v.fails(validate.ClauseContentType)
-	return !v.Source.Bridged && !readInSpiteOfType && v.OnceFixed == nil
+	isEmpty := v.Rows.Read == 0 && v.Source.Complete && !v.Source.Delta
+	return !v.Source.Bridged && !readInSpiteOfType && !isEmpty && v.OnceFixed == nil
 }
 
 func (v view) fails(clause validate.Clause) bool {
@@ -41,6 +42,7 @@ var (
 		DE: "{3} liess sich nicht bis zum Ende prüfen; {1:} von bisher {2:Zeile|Zeilen} sind gültig ({4})",
 	}
 	noRowsCame    = validate.Text{EN: "No rows came from {3} this time", DE: "Diesmal kamen keine Zeilen von {3}"}
+	hasNoRows     = validate.Text{EN: "{3} has no rows now", DE: "{3} hat zurzeit keine Zeilen"}
 	nothingRead   = validate.Text{EN: "Nothing could be read from {3}", DE: "Von {3} liess sich nichts lesen"}
 	canBeImported = validate.Text{
 		EN: "{1:} of {2:row|rows} from {3} can be imported ({4})",
@@ -76,6 +78,8 @@ func (v view) verdict() string {
 		return v.withCounts(checkedInPart, mapped)
 	case v.Rows.Read == 0 && source.Delta && source.Complete:
 		return v.withCounts(noRowsCame, 0)
+	case v.Rows.Read == 0 && source.Complete:
+		return v.withCounts(hasNoRows, 0)
 	case v.Rows.Read == 0 && (source.Bridged || source.Delta):
 		return v.withCounts(nothingRead, 0)
 	case v.Rows.Read == 0:

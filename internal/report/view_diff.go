@@ -1,11 +1,21 @@
 package report
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/normalize"
 )
+
+// hasDiff is false for lint, and for a read that brought nothing to compare.
+func (v view) hasDiff() bool {
+	isEmptyFeed := v.Source.Complete && !v.Source.Delta
+	return v.Diff != nil && (v.Rows.Read > 0 || isEmptyFeed)
+}
 
 // A tally is one count of the diff.
 type tally struct {
@@ -13,7 +23,9 @@ type tally struct {
 	Text   string
 }
 
-var signs = map[importer.Action]string{importer.Insert: "+", importer.Update: "~", importer.Unchanged: "=", importer.Missing: "?", importer.Delete: "-"}
+var signs = map[importer.Action]string{
+	importer.Insert: "+", importer.Update: "~", importer.Unchanged: "=", importer.Missing: "?", importer.Delete: "-",
+}
 
 func (v view) tallies() []tally {
 	d := v.Diff
@@ -21,7 +33,7 @@ func (v view) tallies() []tally {
 		{importer.Insert, v.say("+ {1:} insert", "+ {1:} neu", itoa(d.Insert))},
 		{importer.Update, v.say("~ {1:} update", "~ {1:} geändert", itoa(d.Update))},
 		{importer.Unchanged, v.say("= {1:} unchanged", "= {1:} unverändert", itoa(d.Unchanged))},
-		{"invalid", v.say("! {1:} invalid", "! {1:} ungültig", itoa(v.Rows.Invalid))},
+		{importer.Invalid, v.say("! {1:} invalid", "! {1:} ungültig", itoa(v.Rows.Invalid))},
 	}
 	switch {
 	case d.Pruned > 0 && !d.Applied:
@@ -34,24 +46,104 @@ func (v view) tallies() []tally {
 	return tallies
 }
 
-// A changeLine is one changed field, or a row that comes or goes whole.
+// changedFields says in how many rows each field has changed, the most first. It is empty without updates.
+func (v view) changedFields() string {
+	counts := v.Diff.Fields.Map()
+	if len(counts) == 0 {
+		return ""
+	}
+	var parts []string
+	for _, name := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }) {
+		parts = append(parts, v.say("{1} {2:}", "{1} {2:}", Printable(name), itoa(counts[name])))
+	}
+	return v.say("updated fields: {1}", "geänderte Felder: {1}", strings.Join(parts, ", "))
+}
+
+// A changeGroup is the rows of one action that the report lists.
+type changeGroup struct {
+	Action importer.Action
+	Lines  []changeLine
+	More   string // says how many rows are left out, if any are
+}
+
+// A changeLine is one changed field of a row. For a row that comes or goes, it is the field by which people know it, if any.
 type changeLine struct {
-	Action              importer.Action
 	ID, Field, Old, New string
 }
 
-func (v view) changeLines(width int) []changeLine {
-	var lines []changeLine
-	for _, change := range v.Changes {
-		line := changeLine{Action: change.Action, ID: signs[change.Action] + " " + Printable(change.SourceID)}
-		if change.Action != importer.Update {
-			lines = append(lines, line)
-			continue
+func (v view) changeGroups() (groups []changeGroup) {
+	d := v.Diff
+	missing := d.Missing
+	if d.Pruned > 0 {
+		missing = 0
+	}
+	counts := map[importer.Action]int{importer.Insert: d.Insert, importer.Update: d.Update, importer.Missing: missing, importer.Delete: d.Pruned}
+	for _, action := range []importer.Action{importer.Insert, importer.Update, importer.Missing, importer.Delete} {
+		group, left := changeGroup{Action: action}, counts[action]
+		for _, change := range v.Changes {
+			if change.Action == action {
+				group.Lines = append(group.Lines, v.linesOf(change)...)
+				left--
+			}
 		}
+		if left > 0 {
+			group.More = v.say("… and {1:} more", "… und {1:} weitere", itoa(left))
+		}
+		if counts[action] > 0 {
+			groups = append(groups, group)
+		}
+	}
+	return groups
+}
+
+func (v view) linesOf(change importer.Change) (lines []changeLine) {
+	id := signs[change.Action] + " " + Printable(change.SourceID)
+	if change.Action == importer.Update {
 		for _, name := range slices.Sorted(maps.Keys(change.Fields)) {
-			line.Field = Printable(name)
-			line.Old, line.New = difference(Printable(string(change.Fields[name].Old)), Printable(string(change.Fields[name].New)), width)
-			lines = append(lines, line)
+			field := change.Fields[name]
+			lines = append(lines, changeLine{id, Printable(name), Printable(string(field.Old)), Printable(string(field.New))})
+		}
+		return lines
+	}
+	for _, summary := range v.Mapping.Fields {
+		field, isThere := change.Fields[summary.Name]
+		switch {
+		case !isThere || summary.Type == "id" || !normalize.Type(summary.Type).IsText():
+		case string(field.New) != jsonx.Null:
+			return []changeLine{{ID: id, Field: Printable(summary.Name), New: Printable(string(field.New))}}
+		case string(field.Old) != jsonx.Null:
+			return []changeLine{{ID: id, Field: Printable(summary.Name), Old: Printable(string(field.Old))}}
+		}
+	}
+	return []changeLine{{ID: id}}
+}
+
+// cells returns a line as text, with values of at most that width.
+func (g changeGroup) cells(line changeLine, width int) []string {
+	if g.Action != importer.Update {
+		return []string{line.ID, shorten(line.Old+line.New, 2*width)}
+	}
+	before, after := difference(line.Old, line.New, width)
+	return []string{line.ID, line.Field, before + " → " + after}
+}
+
+// plainDiff returns the diff as lines without layout.
+func (v view) plainDiff() (lines []string) {
+	if !v.hasDiff() {
+		return nil
+	}
+	for _, t := range v.tallies() {
+		lines = append(lines, t.Text)
+	}
+	if fields := v.changedFields(); fields != "" {
+		lines = append(lines, fields)
+	}
+	for _, group := range v.changeGroups() {
+		for _, line := range group.Lines {
+			lines = append(lines, strings.TrimSpace(strings.Join(group.cells(line, valueWidth), "  ")))
+		}
+		if group.More != "" {
+			lines = append(lines, signs[group.Action]+" "+group.More)
 		}
 	}
 	return lines

@@ -10,7 +10,7 @@ import (
 	"github.com/flyo-import/flyo-import/importer"
 )
 
-// A Feed reads one feed's rows. It is an [importer.Store] that refuses to write.
+// A Feed reads one feed's rows. It is an [importer.Tracker] that refuses to write.
 type Feed struct {
 	ID    int64 // its key in the other tables; 0 if the store does not have the feed
 	store *Store
@@ -64,18 +64,22 @@ func (f *Feed) Rows(ctx context.Context, ids []string) (map[string]importer.Row,
 	if f.q == nil {
 		return found, nil
 	}
-	keys := make([]any, len(ids))
-	for i, id := range ids {
-		keys[i] = f.store.key(id)
-	}
 	query := fmt.Sprintf(`SELECT source_id, data, delta_only FROM flyo_rows WHERE feed_id = %d AND %s {keys}`, f.ID, f.store.keyColumn())
-	return found, f.store.Find(ctx, f.q, query, keys, func(rows *sql.Rows) error {
+	return found, f.store.Find(ctx, f.q, query, f.keys(ids), func(rows *sql.Rows) error {
 		var id, data []byte
 		var deltaOnly bool
 		err := rows.Scan(&id, &data, &deltaOnly)
 		found[string(f.store.readID(id))] = importer.Row{Data: data, DeltaOnly: deltaOnly}
 		return err
 	})
+}
+
+func (f *Feed) keys(ids []string) []any {
+	keys := make([]any, len(ids))
+	for i, id := range ids {
+		keys[i] = f.store.key(id)
+	}
+	return keys
 }
 
 // Mark returns how far the feed's source was imported, in the source's own terms, or nothing.

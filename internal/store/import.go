@@ -18,7 +18,11 @@ type Import struct {
 	// PushedBy names the connector that was handed the rows. It is empty for a read of the feed's own source.
 	PushedBy string
 	Hooks    []Hook
+	History  Retention
 }
+
+// The origin of a run that has read the feed's own source.
+const ownSource = "import"
 
 // A Writer is the [importer.Store] of one import. It holds the feed's lock.
 type Writer struct {
@@ -26,11 +30,12 @@ type Writer struct {
 	// NextMark, if set, gives the feed's mark once the import is stored, or nothing to keep it.
 	NextMark func(*importer.Report) string
 
-	hooks   []Hook
-	origin  string
-	run     int64
-	conn    *sql.Conn
-	applied bool
+	hooks     []Hook
+	retention Retention
+	origin    string
+	run       int64
+	conn      *sql.Conn
+	applied   bool
 }
 
 // Import runs one import under the feed's lock, and enters it in the audit log
@@ -51,7 +56,10 @@ func (s *Store) Import(ctx context.Context, in Import, run func(*Writer) (*impor
 	}
 	defer unlock()
 
-	w := &Writer{Feed: Feed{store: s, q: lock.conn}, conn: lock.conn, hooks: in.Hooks, origin: cmp.Or(in.PushedBy, "import")}
+	w := &Writer{
+		Feed: Feed{store: s, q: lock.conn}, conn: lock.conn, hooks: in.Hooks, retention: in.History,
+		origin: cmp.Or(in.PushedBy, ownSource),
+	}
 	if err := w.transact(ctx, func(tx *sql.Tx) (err error) {
 		if w.ID, err = feedID(ctx, tx, in.Feed); err == nil {
 			w.run, err = startRun(ctx, tx, w.ID, w.origin)
@@ -78,16 +86,8 @@ func (w *Writer) transact(ctx context.Context, work func(*sql.Tx) error) error {
 	return w.store.finish(tx, err, work)
 }
 
-// Apply implements [importer.Store]. The rows, the mapping, the run's entry and what the hooks write commit together.
+// Apply implements [importer.Store]. The rows, their history, the run's entry and what the hooks write commit together.
 func (w *Writer) Apply(ctx context.Context, changes *importer.Changeset) error {
-	mapping, err := jsonx.Marshal(changes.Mapping)
-	if err != nil {
-		return err
-	}
-	var mark string
-	if w.NextMark != nil {
-		mark = w.NextMark(changes.Report)
-	}
 	commit := &Commit{changes, &w.Feed, w.run, w.origin}
 	for _, hook := range w.hooks {
 		if hook.Before == nil {
@@ -98,7 +98,7 @@ func (w *Writer) Apply(ctx context.Context, changes *importer.Changeset) error {
 		}
 	}
 	defer w.store.loading(ctx, w.store.db, w.conn, changes.Len)()
-	err = w.transact(ctx, func(tx *sql.Tx) error {
+	err := w.transact(ctx, func(tx *sql.Tx) error {
 		for _, hook := range w.hooks {
 			if hook.During == nil {
 				continue
@@ -107,15 +107,52 @@ func (w *Writer) Apply(ctx context.Context, changes *importer.Changeset) error {
 				return err
 			}
 		}
-		if err := w.store.write(ctx, w.conn, tx, w.ID, changes); err != nil {
+		if err := w.writeRows(ctx, tx, changes); err != nil {
 			return err
 		}
-		if _, err := tx.ExecContext(ctx, `UPDATE flyo_feeds SET mapping = $1, mark = coalesce(nullif($2, ''), mark) WHERE id = $3`,
-			string(mapping), mark, w.ID); err != nil {
+		if err := w.updateFeed(ctx, tx, changes); err != nil {
 			return err
 		}
 		return endRun(ctx, tx, w.run, changes.Report, nil)
 	})
 	w.applied = err == nil
+	return err
+}
+
+func (w *Writer) writeRows(ctx context.Context, tx *sql.Tx, changes *importer.Changeset) error {
+	mapping, hasOtherMappings, err := w.enterMapping(ctx, tx, changes.Mapping)
+	if err != nil {
+		return err
+	}
+	hasEntries, err := w.recordEvents(ctx, tx, changes)
+	if err != nil {
+		return err
+	}
+	if err := w.store.write(ctx, w.conn, tx, author{w.ID, mapping, w.run}, changes); err != nil {
+		return err
+	}
+	if hasOtherMappings && changes.IsSnapshot {
+		if err := w.dropUnusedMappings(ctx, tx); err != nil {
+			return err
+		}
+	}
+	return w.closeHistory(ctx, tx, hasEntries || changes.Report.Diff.Insert > 0)
+}
+
+// updateFeed leaves alone each column for which it has no value.
+func (w *Writer) updateFeed(ctx context.Context, tx *sql.Tx, changes *importer.Changeset) error {
+	mapping, err := jsonx.Marshal(changes.Mapping)
+	if err != nil {
+		return err
+	}
+	var mark string
+	if w.NextMark != nil {
+		mark = w.NextMark(changes.Report)
+	}
+	success := sql.NullString{String: Stamp(time.Now()), Valid: w.origin == ownSource && changes.Report.Source.Complete}
+	accepted := sql.NullInt64{Int64: int64(changes.AcceptedRows), Valid: changes.IsSnapshot}
+	_, err = tx.ExecContext(ctx, `UPDATE flyo_feeds SET mapping = $1, mark = coalesce(nullif($2, ''), mark),
+		last_success = coalesce($3, last_success), accepted_rows = coalesce($4, accepted_rows) WHERE id = $5`,
+		string(mapping), mark, success, accepted, w.ID)
 	return err
 }

@@ -22,18 +22,22 @@ const thisPackage = "internal/store"
 
 // owners has the one file, or the one package, whose SQL may name each table.
 var owners = map[string]string{
-	"flyo_migrations":  thisPackage,
-	"flyo_feeds":       thisPackage,
-	"flyo_rows":        thisPackage,
-	"flyo_runs":        thisPackage,
-	"river_job":        "internal/jobs/river_table.go",
-	"flyo_changes":     "internal/jobs/tasks/changes_table.go",
-	"flyo_files":       "internal/connect/archive/files_table.go",
-	"flyo_inbox":       "internal/connect/datahub/inbox_table.go",
-	"flyo_outbox":      "internal/connect/datahub/outbox_table.go",
-	"flyo_foreign_ids": "internal/connect/datahub/foreign_ids_table.go",
-	"flyo_batches":     "internal/connect/flowlyze/batches_table.go",
-	"flyo_receipts":    "internal/connect/flowlyze/receipts_table.go",
+	"flyo_migrations":   thisPackage,
+	"flyo_feeds":        thisPackage,
+	"flyo_rows":         thisPackage,
+	"flyo_runs":         thisPackage,
+	"flyo_mappings":     thisPackage,
+	"flyo_states":       thisPackage,
+	"flyo_history":      thisPackage,
+	"flyo_history_runs": thisPackage,
+	"river_job":         "internal/jobs/river_table.go",
+	"flyo_changes":      "internal/jobs/tasks/changes_table.go",
+	"flyo_files":        "internal/connect/archive/files_table.go",
+	"flyo_inbox":        "internal/connect/datahub/inbox_table.go",
+	"flyo_outbox":       "internal/connect/datahub/outbox_table.go",
+	"flyo_foreign_ids":  "internal/connect/datahub/foreign_ids_table.go",
+	"flyo_batches":      "internal/connect/flowlyze/batches_table.go",
+	"flyo_receipts":     "internal/connect/flowlyze/receipts_table.go",
 }
 
 var (

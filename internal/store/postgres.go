@@ -103,6 +103,12 @@ const maxKey = 1024
 func (*postgres) keyColumn() string          { return "key" }
 func (*postgres) key(id string) driver.Value { return rowKey([]byte(id)) }
 
+func (*postgres) idColumns() string { return "key, source_id" }
+
+func (*postgres) appendID(values []any, id string) []any {
+	return append(values, rowKey([]byte(id)), writeID([]byte(id)))
+}
+
 func rowKey(id []byte) []byte {
 	if len(id) <= maxKey {
 		return id

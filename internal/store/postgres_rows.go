@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/flyo-import/flyo-import/importer"
@@ -23,13 +24,13 @@ func (*postgres) loading(context.Context, *sql.DB, *sql.Conn, int) func() { retu
 
 // write deletes the rows that change and copies their new versions in. COPY
 // cannot update, and this way needs no temporary table, nor the right to make one.
-func (*postgres) write(ctx context.Context, conn *sql.Conn, _ *sql.Tx, feed int64, changes *importer.Changeset) error {
+func (*postgres) write(ctx context.Context, conn *sql.Conn, _ *sql.Tx, by author, changes *importer.Changeset) error {
 	return conn.Raw(func(driverConn any) error {
 		native, ok := driverConn.(*stdlib.Conn)
 		if !ok {
 			return errors.New("not a connection of pgx")
 		}
-		b := pgBatch{conn: native.Conn(), feed: feed}
+		b := pgBatch{conn: native.Conn(), by: by}
 		if err := changes.Each(func(w importer.Write) error { return b.add(ctx, w) }); err != nil {
 			return err
 		}
@@ -37,9 +38,12 @@ func (*postgres) write(ctx context.Context, conn *sql.Conn, _ *sql.Tx, feed int6
 	})
 }
 
+// deleteStale relies on the places of the first two.
+var rowColumns = []string{"key", "inserted_run", "feed_id", "mapping_number", "source_id", "digest", "data", "delta_only"}
+
 type pgBatch struct {
 	conn  *pgx.Conn // inside the caller's transaction
-	feed  int64
+	by    author
 	stale [][]byte
 	fresh [][]any
 	size  int
@@ -51,7 +55,7 @@ func (b *pgBatch) add(ctx context.Context, w importer.Write) error {
 		b.stale = append(b.stale, key)
 	}
 	if w.Action != importer.Delete {
-		b.fresh = append(b.fresh, []any{b.feed, key, writeID(w.ID), w.Digest[:], bytes.Clone(w.Data), w.DeltaOnly})
+		b.fresh = append(b.fresh, []any{key, b.by.run, b.by.feed, b.by.mapping, writeID(w.ID), w.Digest[:], bytes.Clone(w.Data), w.DeltaOnly})
 	}
 	if b.size += len(w.ID) + len(w.Data); max(len(b.stale), len(b.fresh)) < copyRows && b.size < copyBytes {
 		return nil
@@ -61,18 +65,36 @@ func (b *pgBatch) add(ctx context.Context, w importer.Write) error {
 
 func (b *pgBatch) flush(ctx context.Context) error {
 	if len(b.stale) > 0 {
-		if _, err := b.conn.Exec(ctx, `DELETE FROM flyo_rows WHERE feed_id = $1 AND key = ANY($2)`, b.feed, b.stale); err != nil {
+		if err := b.deleteStale(ctx); err != nil {
 			return err
 		}
 	}
 	if len(b.fresh) > 0 {
-		columns := []string{"feed_id", "key", "source_id", "digest", "data", "delta_only"}
-		if _, err := b.conn.CopyFrom(ctx, pgx.Identifier{"flyo_rows"}, columns, pgx.CopyFromRows(b.fresh)); err != nil {
+		if _, err := b.conn.CopyFrom(ctx, pgx.Identifier{"flyo_rows"}, rowColumns, pgx.CopyFromRows(b.fresh)); err != nil {
 			return fmt.Errorf("copy rows: %w", err)
 		}
 	}
 	b.stale, b.fresh, b.size = b.stale[:0], b.fresh[:0], 0
 	return nil
+}
+
+// deleteStale lets the new version of each row keep the run that has inserted it.
+func (b *pgBatch) deleteStale(ctx context.Context) error {
+	rows, _ := b.conn.Query(ctx, `DELETE FROM flyo_rows WHERE feed_id = $1 AND key = ANY($2) RETURNING key, inserted_run`, b.by.feed, b.stale)
+	runs := map[string]pgtype.Int8{}
+	var key []byte
+	var run pgtype.Int8
+	_, err := pgx.ForEachRow(rows, []any{&key, &run}, func() error { // it returns the query's error too
+		runs[string(key)] = run
+		return nil
+	})
+	for _, values := range b.fresh {
+		key, _ := values[0].([]byte)
+		if run, wasThere := runs[string(key)]; wasThere {
+			values[1] = run
+		}
+	}
+	return err
 }
 
 func (p *postgres) index(ctx context.Context, q Querier, feed int64, visit func([]byte, importer.Digest, bool)) error {

@@ -30,10 +30,12 @@ type sqlite struct {
 	wrap func(driver.Connector) driver.Connector // lets tests fail statements
 }
 
-func (*sqlite) dialect() (goose.Dialect, string) { return goose.DialectSQLite3, "migrations/sqlite" }
-func (*sqlite) keyColumn() string                { return "source_id" }
-func (*sqlite) key(id string) driver.Value       { return id }
-func (*sqlite) readID(stored []byte) []byte      { return stored }
+func (*sqlite) dialect() (goose.Dialect, string)       { return goose.DialectSQLite3, "migrations/sqlite" }
+func (*sqlite) keyColumn() string                      { return "source_id" }
+func (*sqlite) key(id string) driver.Value             { return id }
+func (*sqlite) idColumns() string                      { return "source_id" }
+func (*sqlite) appendID(values []any, id string) []any { return append(values, id) }
+func (*sqlite) readID(stored []byte) []byte            { return stored }
 
 func (s *sqlite) connect(ctx context.Context, readOnly bool) (db *sql.DB, err error) {
 	if s.path, err = filepath.Abs(s.path); err != nil {

@@ -35,15 +35,19 @@ func (*sqlite) loading(ctx context.Context, db *sql.DB, conn *sql.Conn, writes i
 }
 
 // write goes in key order, so each page of the table is touched once.
-func (*sqlite) write(ctx context.Context, _ *sql.Conn, tx *sql.Tx, feed int64, changes *importer.Changeset) error {
+func (*sqlite) write(ctx context.Context, _ *sql.Conn, tx *sql.Tx, by author, changes *importer.Changeset) error {
 	// A context that can end costs a goroutine for each statement. The transaction watches it anyway.
 	ctx = context.WithoutCancel(ctx)
-	const into, values = ` INTO flyo_rows (feed_id, source_id, digest, data, delta_only) VALUES `, `(%d, CAST(? AS TEXT), ?, CAST(? AS TEXT), ?)`
+	const into = ` INTO flyo_rows (feed_id, mapping_number, inserted_run, source_id, digest, data, delta_only) VALUES `
+	const keepingItsRun = ` ON CONFLICT DO UPDATE SET
+		mapping_number = excluded.mapping_number, digest = excluded.digest, data = excluded.data, delta_only = excluded.delta_only`
+	row := fmt.Sprintf(`(%d, %d, %d, CAST(? AS TEXT), ?, CAST(? AS TEXT), ?)`, by.feed, by.mapping, by.run)
+	remove := fmt.Sprintf(`DELETE FROM flyo_rows WHERE feed_id = %d AND source_id IN (`, by.feed)
 	batches := map[importer.Action]*sqliteBatch{
 		// A statement that may be undone alone copies every page that it changes to a journal. OR FAIL cannot be.
-		importer.Insert: {head: `INSERT OR FAIL` + into, row: fmt.Sprintf(values, feed)},
-		importer.Update: {head: `INSERT OR REPLACE` + into, row: fmt.Sprintf(values, feed)},
-		importer.Delete: {head: fmt.Sprintf(`DELETE FROM flyo_rows WHERE feed_id = %d AND source_id IN (`, feed), row: `CAST(? AS TEXT)`, tail: `)`},
+		importer.Insert: {head: `INSERT OR FAIL` + into, row: row},
+		importer.Update: {head: `INSERT OR FAIL` + into, row: row, tail: keepingItsRun},
+		importer.Delete: {head: remove, row: `CAST(? AS TEXT)`, tail: `)`},
 	}
 	batches[importer.Unchanged] = batches[importer.Update]
 	err := changes.Each(func(w importer.Write) error {

@@ -21,7 +21,7 @@ import (
 )
 
 // Format is the version of the tables that this program writes.
-const Format = 1
+const Format = 2
 
 const idleConns = 8
 
@@ -46,13 +46,19 @@ type backend interface {
 	index(ctx context.Context, q Querier, feed int64, visit func(id []byte, digest importer.Digest, deltaOnly bool)) error
 	// loading may ready conn for a transaction of that many writes, until done is called.
 	loading(ctx context.Context, db *sql.DB, conn *sql.Conn, writes int) (done func())
-	write(ctx context.Context, conn *sql.Conn, tx *sql.Tx, feed int64, changes *importer.Changeset) error
+	write(ctx context.Context, conn *sql.Conn, tx *sql.Tx, by author, changes *importer.Changeset) error
 	// keyColumn finds and orders rows, and key is the value that an id has in it.
 	keyColumn() string
 	key(id string) driver.Value
+	// idColumns are the columns that hold an id, and appendID appends their values.
+	idColumns() string
+	appendID(values []any, id string) []any
 	// readID turns the column source_id back into the id.
 	readID(stored []byte) []byte
 }
+
+// An author is what every row that an import writes is marked with.
+type author struct{ feed, mapping, run int64 }
 
 // A Store is safe for concurrent use.
 type Store struct {
@@ -60,6 +66,7 @@ type Store struct {
 	db       *sql.DB // nil for a store that does not exist and is only read
 	shown    string  // the location without its password
 	readOnly bool
+	format   int // below Format only if it is readOnly
 }
 
 // IsPostgres tells a PostgreSQL URL from the path of a SQLite file.
@@ -102,6 +109,10 @@ func open(ctx context.Context, b backend, location string, readOnly bool) (*Stor
 	if err != nil {
 		_ = s.Close()
 		return nil, s.failed(err)
+	}
+	s.format = Format
+	if readOnly {
+		s.format = version
 	}
 	return s, nil
 }

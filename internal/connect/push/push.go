@@ -24,6 +24,7 @@ type Row struct {
 type Target struct {
 	Store   *store.Store
 	Options importer.Options
+	History store.Retention
 	Hooks   *[]store.Hook // those of the feed, whichever are attached after this one is made
 }
 
@@ -38,7 +39,8 @@ func (t Target) Apply(ctx context.Context, by string, rows []Row, record func(*s
 	options.AllOrNothing = false // each row has a sender who waits for its own answer
 	// Ours is the last, so that the others see the connector's tables as they were.
 	hooks := append(slices.Clone(*t.Hooks), store.Hook{During: func(_ context.Context, tx *sql.Tx, _ *store.Commit) error { return record(tx, s.outcomes) }})
-	report, err := t.Store.Import(ctx, store.Import{Feed: options.Feed, PushedBy: by, Hooks: hooks}, func(w *store.Writer) (*importer.Report, error) {
+	in := store.Import{Feed: options.Feed, PushedBy: by, Hooks: hooks, History: t.History}
+	report, err := t.Store.Import(ctx, in, func(w *store.Writer) (*importer.Report, error) {
 		return importer.Import(ctx, s, w, options)
 	})
 	if err == nil && !report.Diff.Applied {

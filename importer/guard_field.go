@@ -1,0 +1,98 @@
+package importer
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/flyo-import/flyo-import/internal/check"
+	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/mapping"
+	"github.com/flyo-import/flyo-import/validate"
+)
+
+// A vanishedField is a column with a path that no row of the snapshot has.
+type vanishedField struct {
+	mapping.Absence
+	name  string
+	wiped int // the rows that would lose a value which came from that path
+}
+
+func (s *snapshot) vanishedFields() (fields []*vanishedField) {
+	if s.run.findings.Severity(fieldAbsent) == validate.Off || s.changes.counts.Update == 0 {
+		return nil
+	}
+	mapper := s.run.pipeline.mapper()
+	for _, absence := range mapper.Absences() {
+		if absence.Column != mapper.ID {
+			fields = append(fields, &vanishedField{Absence: absence, name: mapper.Columns[absence.Column].Name})
+		}
+	}
+	return fields
+}
+
+// nameIn returns what a mapping calls the field that has the vanished path, or nothing.
+func (f *vanishedField) nameIn(m *MappingSummary) string {
+	name := ""
+	for _, field := range m.Fields {
+		if field.Name != mapping.SourceID && slices.Contains(field.From, f.Path) && name != f.name {
+			name = field.Name
+		}
+	}
+	return name
+}
+
+func (f *vanishedField) watch(writtenBy *MappingSummary, edits []edit) {
+	name := f.nameIn(writtenBy)
+	if slices.ContainsFunc(edits, func(e edit) bool { return e.name == name && string(e.Old) != jsonx.Null }) {
+		f.wiped++
+	}
+}
+
+var (
+	wouldBeWiped = validate.Text{
+		EN: `no row has "{1}" now, so {2:} of {3:stored row|stored rows} would lose its value`,
+		DE: `keine Zeile hat noch "{1}"; {2:} von {3:gespeicherten Zeile|gespeicherten Zeilen} verlören diesen Wert`,
+	}
+	fixRenamed = validate.Text{
+		EN: `send "{1}" again, or confirm that it is now called "{2}"`,
+		DE: `"{1}" wieder senden oder bestätigen, dass es jetzt "{2}" heisst`,
+	}
+	mapRenamed = validate.Text{
+		EN: `if it is, map "{2}" in place of "{1}"; --force stores the rows without the value`,
+		DE: `falls ja, "{2}" statt "{1}" mappen; --force speichert die Zeilen ohne den Wert`,
+	}
+)
+
+func (s *snapshot) guardField(field *vanishedField) error {
+	if field.wiped < guardRows {
+		return nil
+	}
+	stored := 0
+	for number := range s.digests {
+		if s.ids.WasRead(number) && field.nameIn(s.mappingOf(number)) != "" {
+			stored++
+		}
+	}
+	if 2*field.wiped <= stored {
+		return nil
+	}
+	p := fieldVanished.Because(wouldBeWiped, field.Path, strconv.Itoa(field.wiped), strconv.Itoa(stored))
+	moved, err := s.likelyPath(field)
+	if moved != "" {
+		p = p.FixedBy(fixRenamed, field.Path, moved).ForOperator(mapRenamed, field.Path, moved)
+	}
+	column := s.run.pipeline.mapper().Columns[field.Column]
+	s.run.fire(p, check.Place{Field: column.Name, Path: column.Path, Rows: field.wiped})
+	return err
+}
+
+// likelyPath returns the path under which the first rows now have their stored values, or else the one with the nearest name.
+func (s *snapshot) likelyPath(field *vanishedField) (string, error) {
+	mapper := s.run.pipeline.mapper()
+	rows, err := s.changes.store.Rows(s.run.ctx, mapper.FirstIDs())
+	stored := func(id []byte) []byte { return jsonx.Object(rows[string(id)].Data)[field.name] }
+	if moved := mapper.FindMoved(field.Absence, stored); moved != "" {
+		return moved, err
+	}
+	return field.Nearest, err
+}
