@@ -131,6 +131,7 @@ func TestFlowlyzeSync(t *testing.T) {
 
 		s.stop(t)
 		assert.Contains(t, p.exits(0, "runs"), "flowlyze")
+		assert.Regexp(t, `(?s)"New" → "Old".*"Old" → "New".*insert  \(run \d+, flowlyze\)`, p.exits(0, "history", "a"))
 		assert.Contains(t, p.history(), "flyo:flowlyze succeeded | 1 applied 1 batch")
 		file, _ := os.ReadFile(location)
 		assert.NotRegexp(t, "meta-secret|the-api-key", s.stderr.String()+string(file))

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"testing"
 
@@ -14,37 +15,87 @@ import (
 	. "github.com/flyo-import/flyo-import/internal/testenv"
 )
 
-// The stores in testdata/format-1 must never be written anew: users have ones like them.
-// Each has imported and pushed rows, an archived file, a pending task and a message in its outbox.
-func TestAStoreOfFormat1OpensWhole(t *testing.T) {
+// restore copies a store from testdata. Those of a released format must never be written anew: users have ones like them.
+func restore(t *testing.T, format int, location string) {
+	folder := fmt.Sprint("testdata/format-", format)
+	if store.IsPostgres(location) {
+		SQL(t, location, readFile(t, folder+"/postgres.sql"))
+	} else {
+		require.NoError(t, os.WriteFile(location, []byte(readFile(t, folder+"/sqlite.db")), 0o600))
+	}
+}
+
+func TestAStoreOfEachFormatOpensWhole(t *testing.T) {
+	t.Parallel()
+	for format := 1; format <= store.Format; format++ {
+		t.Run(fmt.Sprint(format), func(t *testing.T) {
+			EachStore(t, func(t *testing.T, location string) {
+				restore(t, format, location)
+				requireWhole(t, location)
+			})
+		})
+	}
+}
+
+// The feed "events" has imported and pushed rows, an archived file, a pending task and a message in its outbox.
+func requireWhole(t *testing.T, location string) {
+	api, hub := NewServer(t), newFakeHub(t)
+	api.Handle("/hook", OK(""))
+	p := newProject(t, location, "mapping: {source_id: id, title: title, photo: {type: image}}\n"+
+		"tasks: [{name: notify, webhook: {url: "+api.URL+"/hook}}]\n"+hub.config(""))
+
+	want := map[string]string{"a": "Käse &amp; Wein", "b\x00": "New", "c": "From Flowlyze", "pushed": "From the hub"}
+	assert.Equal(t, want, p.titles())
+	assert.Len(t, decode[[]store.Run](t, p.exits(0, "runs", "--format=json")), 4)
+	assert.Contains(t, p.exits(0, "runs", "4"), `"Old" → "New"`)
+	assert.Regexp(t, `/a.png","archive_id":"\w{32}.png"`, p.exits(0, "export", "--archive"))
+
+	same := api.Pages(`[{"id":"a","title":"Käse & Wein","photo":null},{"id":"b\u0000","title":"New"}]`)
+	report := decode[importer.Report](t, p.exits(0, "import", same, "--prune", "--format=json"))
+	assert.Equal(t, importer.DiffCounts{Unchanged: 2, Applied: true}, *report.Diff)
+
+	p.serve()
+	hub.until("the outbox is sent", func() bool { return len(hub.sent) == 1 })
+	Eventually(t, "the task has run", func() bool { return len(api.Hits("/hook")) == 1 })
+	assert.Contains(t, api.Hits("/hook")[0].Body, `"title":{"old":"Old","new":"New"}`)
+	hub.deliver(fromHub("m2", "erp:77", `{"title":"Found by its pair"}`))
+	want["pushed"] = "Found by its pair"
+	p.comesTo(want)
+	assert.Contains(t, p.exits(0, "history", "pushed"), "Found by its pair")
+}
+
+func TestReadingDoesNotMigrateFormat1(t *testing.T) {
 	t.Parallel()
 	EachStore(t, func(t *testing.T, location string) {
-		if store.IsPostgres(location) {
-			SQL(t, location, readFile(t, "testdata/format-1/postgres.sql"))
-		} else {
-			require.NoError(t, os.WriteFile(location, []byte(readFile(t, "testdata/format-1/sqlite.db")), 0o600))
-		}
-		api, hub := NewServer(t), newFakeHub(t)
-		api.Handle("/hook", OK(""))
-		p := newProject(t, location, "mapping: {source_id: id, title: title, photo: {type: image}}\n"+
-			"tasks: [{name: notify, webhook: {url: "+api.URL+"/hook}}]\n"+hub.config(""))
+		restore(t, 1, location)
+		p := newProject(t, location, "mapping: {source_id: id, title: title, photo: {type: image}}")
+		p.write("sample.json", Rows("a=Changed"))
+		assert.Contains(t, p.exits(0, "diff", p.path("sample.json")), `"Changed"`)
+		assert.Len(t, p.titles(), 4)
+		assert.Empty(t, p.historyOf("a"))
+		p.exits(0, "runs")
 
-		want := map[string]string{"a": "Käse &amp; Wein", "b\x00": "New", "c": "From Flowlyze", "pushed": "From the hub"}
-		assert.Equal(t, want, p.titles())
-		assert.Len(t, decode[[]store.Run](t, p.exits(0, "runs", "--format=json")), 4)
-		assert.Contains(t, p.exits(0, "runs", "4"), `"Old" → "New"`)
-		assert.Regexp(t, `/a.png","archive_id":"\w{32}.png"`, p.exits(0, "export", "--archive"))
+		s, err := store.OpenReadOnly(t.Context(), location)
+		require.NoError(t, err)
+		defer s.Close()
+		var format int
+		require.NoError(t, s.DB().QueryRow(`SELECT max(version_id) FROM flyo_migrations`).Scan(&format))
+		assert.Equal(t, 1, format)
+	})
+}
 
-		same := api.Pages(`[{"id":"a","title":"Käse & Wein","photo":null},{"id":"b\u0000","title":"New"}]`)
-		report := decode[importer.Report](t, p.exits(0, "import", same, "--prune", "--format=json"))
-		assert.Equal(t, importer.DiffCounts{Unchanged: 2, Applied: true}, *report.Diff)
-
-		p.serve()
-		hub.until("the outbox is sent", func() bool { return len(hub.sent) == 1 })
-		Eventually(t, "the task has run", func() bool { return len(api.Hits("/hook")) == 1 })
-		assert.Contains(t, api.Hits("/hook")[0].Body, `"title":{"old":"Old","new":"New"}`)
-		hub.deliver(fromHub("m2", "erp:77", `{"title":"Found by its pair"}`))
-		want["pushed"] = "Found by its pair"
-		p.comesTo(want)
+// The feed "news" has an entry of each kind, an invalid row and a missing one, which is still of the first mapping.
+func TestTheHistoryOfFormat2GoesOn(t *testing.T) {
+	t.Parallel()
+	EachStore(t, func(t *testing.T, location string) {
+		restore(t, 2, location)
+		p := newProject(t, location, "")
+		p.write("flyo.yaml", "name: news\nstore: '"+location+"'\nhistory: 36500d\nmapping: {source_id: id, title: {required: true}}")
+		p.write("sample.json", Rows("a=Two b=One c=One"))
+		p.exits(0, "import", p.path("sample.json"))
+		assert.Equal(t, []string{`7 update title:"One">"Two"`, `5 insert title:null>"One"`}, p.historyOf("a"))
+		assert.Equal(t, []string{`8 restored`, `7 invalid required-empty`, `5 insert title:null>"One"`}, p.historyOf("b"))
+		assert.Equal(t, []string{`8 restored`, `7 missing`, `5 insert title:null>"One"`}, p.historyOf("c"))
+		assert.Equal(t, []string{`6 delete title:"One">null`, `5 insert title:null>"One"`}, p.historyOf("d"))
 	})
 }

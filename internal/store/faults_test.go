@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,6 +34,7 @@ var (
 type fault struct {
 	left  atomic.Int64
 	after bool
+	kills bool // the process, in place of an error
 }
 
 var errInjected = errors.New("injected fault")
@@ -43,6 +45,11 @@ func (f *fault) step(do func() error) error {
 	}
 	if f.after {
 		_ = do()
+	}
+	if f.kills {
+		self, _ := os.FindProcess(os.Getpid())
+		_ = self.Kill()
+		select {}
 	}
 	return errInjected
 }
@@ -105,9 +112,7 @@ func idle(t *testing.T, location string) {
 
 func TestEverySQLiteStatementFails(t *testing.T) {
 	t.Parallel()
-	everyStep(t, func() string { return filepath.Join(t.TempDir(), "flyo.db") }, func(location string, f *fault) backend {
-		return &sqlite{path: location, wrap: func(c driver.Connector) driver.Connector { return faultyConnector{c, f} }}
-	})
+	everyStep(t, func() string { return filepath.Join(t.TempDir(), "flyo.db") }, faultySQLite)
 }
 
 func TestThePostgresConnectionDropsAtEveryMessage(t *testing.T) {
