@@ -9,7 +9,6 @@ import (
 )
 
 // A guard is a rule that holds a whole import back, because storing it would do harm.
-var guards = []*validate.Rule{fieldVanished, idsChanged, tooFewRows, tooManyChanges}
 
 // Fewer rows than this may all change in one way by chance.
 const guardRows = 5
@@ -29,8 +28,7 @@ func (r *run) fire(p validate.Problem, at check.Place) {
 // isHeldBack reports whether a guard has fired as an error.
 func (r *run) isHeldBack() bool {
 	return slices.ContainsFunc(r.findings.Findings(), func(f validate.Finding) bool {
-		isGuard := slices.ContainsFunc(guards, func(rule *validate.Rule) bool { return rule.Code == f.Code })
-		return isGuard && f.Severity == validate.Error
+		return f.Severity == validate.Error && check.Rule(f.Code).IsGuard()
 	})
 }
 

@@ -77,6 +77,9 @@ func (r *Rule) Allows(severity Severity) error {
 	return nil
 }
 
+// IsGuard reports whether breaking the rule holds a whole import back.
+func (r *Rule) IsGuard() bool { return slices.Contains(guardRules, r) }
+
 // A Problem is one breach of a rule.
 type Problem struct {
 	Rule        *Rule

@@ -79,9 +79,10 @@ var lowerIt = validate.Text{
 }
 
 // loweringHelps is false for the rules about an incomplete read: lowering one brings no row, and hides that some are lost.
+// It is false for a guard too: --force gets past it once, and leaves it on for the next time.
 func loweringHelps(f validate.Finding) bool {
 	rule, err := validate.Lookup(f.Code)
-	if err != nil || !rule.Lowerable || f.Severity != validate.Error {
+	if err != nil || !rule.Lowerable || f.Severity != validate.Error || rule.IsGuard() {
 		return false
 	}
 	return f.Field != "" || rule.Clause == validate.ClauseContentType
