@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/flyo-import/flyo-import/internal/httpx"
@@ -92,7 +93,7 @@ func (o Options) mapped() bool { return len(o.Mapping.Fields) > 0 }
 // loweredRules returns the errors that the options make warnings of.
 func (o Options) loweredRules() (rules []*validate.Rule) {
 	if o.Force {
-		rules = append(rules, guards...)
+		rules = slices.DeleteFunc(validate.Rules(), func(rule *validate.Rule) bool { return !rule.IsGuard() })
 	}
 	if o.AllowEmpty {
 		rules = append(rules, emptyArray)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -43,7 +44,10 @@ type Config struct {
 	DataHub  Section[*DataHub]
 	Tasks    Section[Tasks]
 	Schedule Section[Schedule] // nil if there is none
-	Secrets  []string          // the values of the variables in URLs and headers
+	// StaleAfter is how long the feed may go without a complete import, or 0 for any time.
+	StaleAfter Section[time.Duration]
+	Tokens     Section[[]string] // each opens the served feed
+	Secrets    []string          // the values of the variables in URLs and headers
 }
 
 // A Section is a part of the config. A variable that is not set is an error
@@ -102,7 +106,7 @@ func (c *Config) parse(text string) error {
 	}
 	r := &reader{}
 	r.keys(root, "name", "source", "store", "timezone", "lookups", "transform", "mapping", "rules", "expect", "prune", "history", "schedule",
-		"tasks", "services", "archive", "flowlyze", "datahub")
+		"stale_after", "tokens", "tasks", "services", "archive", "flowlyze", "datahub")
 	source := root.get("source")
 	if !source.empty() && source.kind == scalarNode {
 		r.fail(source, "expected keys; write the URL as source: {url: …}")
@@ -131,6 +135,8 @@ func (c *Config) parse(text string) error {
 	c.Flowlyze = section(c, r, func() *Flowlyze { return r.flowlyze(root.get("flowlyze")) })
 	c.DataHub = section(c, r, func() *DataHub { return r.dataHub(root.get("datahub")) })
 	c.Schedule = section(c, r, func() Schedule { return r.schedule(root) })
+	c.StaleAfter = section(c, r, func() time.Duration { return r.staleAfter(root) })
+	c.Tokens = section(c, r, func() []string { return r.tokens(root.get("tokens")) })
 	c.Tasks = section(c, r, func() Tasks { return r.tasks(root, c.beside) })
 	c.Secrets = r.secrets
 	return r.err

@@ -63,14 +63,20 @@ func (r *reader) history(n *node) History {
 	if text == "" || text == "off" || text == "false" {
 		return History{Off: text != ""}
 	}
-	keep, err := time.ParseDuration(text)
-	if days, isDays := strings.CutSuffix(text, "d"); isDays {
-		var count uint64
-		count, err = strconv.ParseUint(days, 10, 16)
-		keep = time.Duration(count) * 24 * time.Hour
-	}
-	if err != nil || keep <= 0 {
+	keep, isValid := parseSpan(text)
+	if !isValid {
 		r.fail(n, fmt.Sprintf("expected off, or how long to keep it, such as 90d or 12h, not %q", r.text(n)))
 	}
 	return History{Keep: keep}
+}
+
+// parseSpan reads a duration above zero, which may also be whole days.
+func parseSpan(text string) (span time.Duration, isValid bool) {
+	span, err := time.ParseDuration(text)
+	if days, isDays := strings.CutSuffix(text, "d"); isDays {
+		var count uint64
+		count, err = strconv.ParseUint(days, 10, 16)
+		span = time.Duration(count) * 24 * time.Hour
+	}
+	return span, err == nil && span > 0
 }

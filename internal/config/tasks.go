@@ -12,7 +12,17 @@ import (
 
 const maxScriptTime = 5 * time.Minute
 
-// Tasks are what follows an import that changed something.
+// An Event starts the tasks that name it.
+type Event string
+
+// A failure is when a feed turns failing or stale, and a recovery is when it turns back.
+const (
+	Changes  Event = "changes"
+	Failure  Event = "failure"
+	Recovery Event = "recovery"
+)
+
+// Tasks are what follows an event.
 type Tasks struct {
 	List     []Task
 	Services map[string]httpx.Credential // for scripts
@@ -21,6 +31,7 @@ type Tasks struct {
 // A Task has either a Webhook or a Script.
 type Task struct {
 	Name          string
+	When          []Event
 	Webhook       httpx.Credential
 	Script        string // a path
 	Timeout       time.Duration
@@ -64,18 +75,26 @@ func (r *reader) tasks(root *node, beside func(string) string) Tasks {
 		r.follow(tasks, tasks.List[i], n.get("then"))
 		r.follow(tasks, tasks.List[i], n.get("on_error"))
 	}
+	for i, n := range list.items {
+		if tasks.List[i].Follows && !n.get("when").empty() {
+			r.fail(n.get("when"), "this task follows another, and only that starts it")
+		}
+	}
 	return tasks
 }
 
 func (r *reader) task(n *node) Task {
-	r.keys(n, "name", "webhook", "script", "timeout", "mode", "attempts", "retry_delay", "message", "then", "on_error")
+	r.keys(n, "name", "when", "webhook", "script", "timeout", "mode", "attempts", "retry_delay", "message", "then", "on_error")
 	task := Task{
 		Name: r.need(n, "name", r.text), Script: r.text(n.get("script")), Timeout: r.duration(n.get("timeout"), maxScriptTime),
 		Immediate: r.oneOf(n.get("mode"), "automated", "immediate") == "immediate",
 		Attempts:  r.number(n.get("attempts"), 3, 1, 20), RetryDelay: r.duration(n.get("retry_delay"), 30*time.Second),
 		Message: r.text(n.get("message")), Then: r.text(n.get("then")), OnError: r.text(n.get("on_error")),
 	}
+	task.When = r.events(n.get("when"))
 	switch hook := n.get("webhook"); {
+	case task.Immediate && !slices.Equal(task.When, []Event{Changes}):
+		r.fail(n.get("when"), "an immediate task runs inside an import, so only changes can start it")
 	case strings.HasPrefix(task.Name, "flyo:"):
 		r.fail(n, "names that start with flyo: are for the built-in jobs")
 	case hook.empty() == (task.Script == ""):
@@ -93,6 +112,20 @@ func (r *reader) task(n *node) Task {
 		}
 	}
 	return task
+}
+
+func (r *reader) events(n *node) (events []Event) {
+	if n.empty() {
+		return []Event{Changes}
+	}
+	valid := []string{string(Changes), string(Failure), string(Recovery)}
+	for _, name := range r.list(n) {
+		if !slices.Contains(valid, name) {
+			r.fail(n, fmt.Sprintf("it cannot be %q%s", name, suggest.OneOf(name, valid)))
+		}
+		events = append(events, Event(name))
+	}
+	return slices.Compact(events)
 }
 
 // follow checks a path from one task to another.
