@@ -57,13 +57,14 @@ type Section[T any] struct {
 	unset error
 }
 
-// Get returns the section's value.
+// Get returns the section's value. Its error names each variable of the section that is not set, one on a line.
 func (s Section[T]) Get() (T, error) { return s.value, s.unset }
 
 // A URL is a configured one, with the form in which it may be shown.
 type URL struct{ Raw, Masked string }
 
-// Load reads a config. Its errors have the form "file:line: what is wrong".
+// Load reads a config. Its error has a line of the form "file:line: what is wrong" for each
+// independent mistake, in the order of the file. Text that is not valid YAML gives only one.
 func Load(path string) (*Config, error) {
 	text, err := ReadText(path)
 	if err != nil {
@@ -71,7 +72,7 @@ func Load(path string) (*Config, error) {
 	}
 	c := &Config{Path: path}
 	if err := c.parse(string(text)); err != nil {
-		return nil, c.locate(err)
+		return nil, err
 	}
 	return c, nil
 }
@@ -87,9 +88,6 @@ func ReadText(path string) ([]byte, error) {
 }
 
 func (c *Config) locate(err error) error {
-	if err == nil {
-		return nil
-	}
 	return fmt.Errorf("%s:%w", c.Path, err)
 }
 
@@ -97,12 +95,12 @@ func (c *Config) parse(text string) error {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	for i, line := range strings.Split(text, "\n") {
 		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-			return &lineError{i + 1, "the text is not UTF-8; save the file as UTF-8"}
+			return c.locate(&lineError{i + 1, "the text is not UTF-8; save the file as UTF-8"})
 		}
 	}
 	root, err := parseTree(text)
 	if err != nil {
-		return err
+		return c.locate(err)
 	}
 	r := &reader{}
 	r.keys(root, "name", "source", "store", "timezone", "lookups", "transform", "mapping", "rules", "expect", "prune", "history", "schedule",
@@ -139,11 +137,12 @@ func (c *Config) parse(text string) error {
 	c.Tokens = section(c, r, func() []string { return r.tokens(root.get("tokens")) })
 	c.Tasks = section(c, r, func() Tasks { return r.tasks(root, c.beside) })
 	c.Secrets = r.secrets
-	return r.err
+	return join(c.Path, r.mistakes)
 }
 
 func section[T any](c *Config, r *reader, read func() T) Section[T] {
-	s := Section[T]{value: read(), unset: c.locate(r.unset)}
+	value := read()
+	s := Section[T]{value: value, unset: join(c.Path, r.unset)}
 	r.unset = nil
 	return s
 }
@@ -176,11 +175,11 @@ func (r *reader) rules(n *node) map[string]validate.Severity {
 	for _, member := range r.members(n) {
 		severities[member.key] = validate.Severity(r.text(member))
 		rule, err := validate.Lookup(member.key)
-		if err == nil {
+		if err == nil && member.isKnown() {
 			err = rule.Allows(severities[member.key])
 		}
 		if err != nil {
-			r.fail(&node{line: member.line}, err.Error())
+			r.add(&node{line: member.line}, err.Error())
 		}
 	}
 	return severities

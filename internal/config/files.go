@@ -24,9 +24,12 @@ func (r *reader) archive(root *node, beside func(string) string) *Archive {
 	r.keys(n, "dir", "alfresco", "attempts", "retry_delay")
 	archive, alfresco := &Archive{Dir: beside(r.text(n.get("dir")))}, n.get("alfresco")
 	archive.Attempts, archive.RetryDelay = r.number(n.get("attempts"), 5, 1, 20), r.duration(n.get("retry_delay"), 5*time.Second)
-	if alfresco.empty() == (archive.Dir == "") {
-		r.fail(n, "it has either a dir or an alfresco")
-	} else if !alfresco.empty() {
+	hasOnePlace := alfresco.empty() != (archive.Dir == "")
+	if !hasOnePlace && n.knows("dir", "alfresco") {
+		r.add(n, "it has either a dir or an alfresco")
+		return archive
+	}
+	if !alfresco.empty() {
 		r.keys(alfresco, "url", "folder", "user", "password", "headers")
 		archive.Alfresco, archive.Folder = r.remote(alfresco), r.need(alfresco, "folder", r.text)
 		if user := r.text(alfresco.get("user")); user != "" {
@@ -47,7 +50,9 @@ func (r *reader) fileCredentials(root *node) (credentials []httpx.Credential) {
 			credential.Field = field.key
 			credentials = append(credentials, credential)
 		} else if !field.get("headers").empty() {
-			r.fail(field.get("headers"), "they need a url beside them, which says where they may be sent")
+			if field.knows("url") {
+				r.refuse(field.get("headers"), "they need a url beside them, which says where they may be sent")
+			}
 		} else if base := r.url(field.get("base")); base.Raw != "" {
 			credentials = append(credentials, httpx.Credential{URL: base.Raw, Masked: base.Masked, Field: field.key})
 		}

@@ -3,7 +3,6 @@ package config
 import (
 	"fmt"
 	"math/bits"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,17 +16,25 @@ const missedImports = 3
 func (r *reader) staleAfter(root *node) time.Duration {
 	n := root.get("stale_after")
 	if n.empty() {
-		schedule, err := cron.ParseStandard(strings.TrimSpace(r.text(root.get("schedule"))))
-		if err != nil {
-			return 0
-		}
-		return missedImports * longestGap(schedule)
+		return r.defaultStaleAfter(root.get("schedule"))
 	}
 	limit, isValid := parseSpan(r.text(n))
 	if !isValid {
 		r.fail(n, fmt.Sprintf("expected a duration such as 90m, 12h or 2d, not %q", r.text(n)))
 	}
 	return limit
+}
+
+func (r *reader) defaultStaleAfter(n *node) time.Duration {
+	text := strings.TrimSpace(r.text(n))
+	if !n.isKnown() { // the cron parser panics on some lines that reader.schedule refuses
+		return 0
+	}
+	schedule, err := cron.ParseStandard(text)
+	if err != nil {
+		return 0
+	}
+	return missedImports * longestGap(schedule)
 }
 
 // longestGap returns the most time that passes between two imports. It ignores the changes of the clocks.
@@ -78,11 +85,13 @@ func longestGapOfDays(midnights cron.SpecSchedule) (longest time.Duration) {
 
 // tokens returns those that open the served feed.
 func (r *reader) tokens(n *node) (tokens []string) {
-	for _, token := range r.list(n) {
-		tokens = append(tokens, strings.TrimSpace(token)) // a secret from a file often ends in a line break
-	}
-	if slices.Contains(tokens, "") {
-		r.fail(n, "a token is empty, and so would let anyone in")
+	elements := n.elements()
+	for i, token := range r.list(n) {
+		token = strings.TrimSpace(token) // a secret from a file often ends in a line break
+		if token == "" && elements[i].isKnown() {
+			r.fail(n, "a token is empty, and so would let anyone in")
+		}
+		tokens = append(tokens, token)
 	}
 	r.secrets = append(r.secrets, tokens...)
 	return tokens

@@ -16,20 +16,45 @@ import (
 func (r *reader) mapping(root *node) mapping.Mapping {
 	m := mapping.Mapping{Zone: r.zone(root.get("timezone"))}
 	n := root.get("mapping")
+	zone := m.Zone
+	if !root.knows("timezone") {
+		zone = time.UTC // a default that needs a zone is not at fault
+	}
+	lacksID := n != nil && n.get(mapping.SourceID) == nil
 	var names []string
 	for _, member := range r.members(n) {
 		field := r.field(member)
-		r.check(member, field.Check(m.Zone))
+		if isMisnamedID := lacksID && field.Hash; !isMisnamedID {
+			r.checkField(member, field, zone)
+		}
 		m.Fields, names = append(m.Fields, field), append(names, member.key)
 	}
-	if n != nil && n.get(mapping.SourceID) == nil {
+	if lacksID {
 		hint := `; add a line such as "source_id: id" that names the provider's stable, unique key`
 		if nearest := suggest.Nearest(mapping.SourceID, names); nearest != "" {
 			hint = fmt.Sprintf("; is %q meant to be it?", nearest)
 		}
-		r.fail(n, "it has no source_id"+hint)
+		r.lack(n, mapping.SourceID, "it has no source_id"+hint)
 	}
 	return m
+}
+
+// checkField checks the keys of a field against each other, if each of them could be read.
+func (r *reader) checkField(n *node, field mapping.Field, zone *time.Location) {
+	for _, item := range n.items {
+		if item.key != "headers" && !item.isWhollyKnown() {
+			return
+		}
+	}
+	if len(n.doubted) > 0 || !n.isKnown() {
+		return
+	}
+	if err := field.Check(zone); err != nil {
+		r.add(n, err.Error())
+		if url := n.get("url"); url != nil {
+			url.isWrong = true // the error may be about it
+		}
+	}
 }
 
 func (r *reader) zone(n *node) *time.Location {
@@ -78,7 +103,7 @@ func (r *reader) field(n *node) mapping.Field {
 func (r *reader) repairs(n *node, field *mapping.Field) {
 	if first := n.get("first"); !first.empty() {
 		if field.From != nil {
-			r.fail(first, "it stands in place of from, so remove one of the two")
+			r.refuse(first, "it stands in place of from, so remove one of the two")
 		}
 		field.From = r.list(first)
 		field.First = true

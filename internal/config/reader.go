@@ -17,24 +17,12 @@ import (
 	"github.com/flyo-import/flyo-import/internal/suggest"
 )
 
-// A reader takes typed values from nodes. It keeps its first error, so that a
-// section reads as a plain list of keys. A nil node gives the zero value.
+// A reader takes typed values from nodes. It collects errors and goes on, so that
+// a section reads as a plain list of keys. A nil node gives the zero value.
 type reader struct {
-	err     error
-	unset   error // the first variable that is not set; it hides what follows from that
-	secrets []string
-}
-
-func (r *reader) fail(n *node, problem string) {
-	if r.err == nil && r.unset == nil {
-		r.err = &lineError{n.line, strings.TrimPrefix(n.path+": ", ": ") + problem}
-	}
-}
-
-func (r *reader) check(n *node, err error) {
-	if err != nil {
-		r.fail(n, err.Error())
-	}
+	mistakes []mistake
+	unset    []mistake // the variables of the current section that are not set
+	secrets  []string
 }
 
 // members returns the members of a map with any keys.
@@ -51,12 +39,8 @@ func (r *reader) members(n *node) []*node {
 // keys checks that a map has no keys but these.
 func (r *reader) keys(n *node, valid ...string) {
 	for _, member := range r.members(n) {
-		if !slices.Contains(valid, member.key) && r.err == nil {
-			where := ""
-			if n.path != "" {
-				where = " in " + n.path
-			}
-			r.err = &lineError{member.line, fmt.Sprintf("unknown key %q%s%s", member.key, where, suggest.OneOf(member.key, valid))}
+		if !slices.Contains(valid, member.key) {
+			r.unknownKey(n, member, valid)
 		}
 	}
 }
@@ -121,7 +105,7 @@ func (r *reader) flag(n *node) bool {
 func (r *reader) need(n *node, key string, read func(*node) string) string {
 	text := read(n.get(key))
 	if text == "" {
-		r.fail(n, "it needs a value for "+key)
+		r.lack(n, key, "it needs a value for "+key)
 	}
 	return text
 }
@@ -175,8 +159,10 @@ func (r *reader) remote(n *node) httpx.Credential {
 func (r *reader) header(n *node) http.Header {
 	header := http.Header{}
 	for _, member := range r.members(n) {
-		// A key with a slip in it may hold the value, so the error names only the line.
-		r.check(&node{line: member.line, path: n.path}, AddHeader(header, member.key, r.secret(member)))
+		if err := AddHeader(header, member.key, r.secret(member)); err != nil {
+			// A key with a slip in it may hold the value, so the error names only the line.
+			r.add(&node{line: member.line, path: n.path}, err.Error())
+		}
 	}
 	return header
 }

@@ -35,7 +35,7 @@ func (r *reader) reshape(root *node) Reshape {
 	takesPushedRows := root.get("flowlyze") != nil || root.get("datahub") != nil
 	for _, key := range []string{"lookups", "transform"} {
 		if n := root.get(key); !n.empty() && takesPushedRows {
-			r.fail(n, "a feed that takes pushed rows cannot have it, since each sender gets one answer for each row")
+			r.refuse(n, "a feed that takes pushed rows cannot have it, since each sender gets one answer for each row")
 		}
 	}
 	return reshape
@@ -46,13 +46,17 @@ func (r *reader) transform(n *node) importer.Transform {
 		r.fail(n, "expected a jq program; put one that starts with { or [ in single quotes")
 		return nil
 	}
-	program, err := jq.Parse(r.text(n))
+	text := r.text(n)
+	if !n.isKnown() {
+		return nil
+	}
+	program, err := jq.Parse(text)
 	if fault, ok := errors.AsType[*jq.SyntaxError](err); ok {
 		at := &node{line: n.line, path: n.path}
 		if n.isBlock {
 			at.line += fault.Line
 		}
-		r.fail(at, "not a valid jq program: "+fault.Message)
+		r.add(at, "not a valid jq program: "+fault.Message)
 		return nil
 	}
 	return program

@@ -18,8 +18,8 @@ func (r *reader) schedule(root *node) Schedule {
 	if text == "" {
 		return nil
 	}
-	if root.get("source").empty() {
-		r.fail(n, "there is no source to import")
+	if root.get("source").empty() && root.knows("source") {
+		r.add(n, "there is no source to import")
 	}
 	if strings.Contains(text, "TZ=") {
 		r.fail(n, "name the zone under timezone")

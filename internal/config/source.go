@@ -50,12 +50,25 @@ func (r *reader) format(source *node) formats.Settings {
 	if settings.Encoding != "" {
 		r.check(source.get("encoding"), formats.CheckEncoding(settings.Encoding))
 	}
-	for _, key := range formatKeys() {
-		if n := source.get(key); !n.empty() && !slices.Contains(settings.Kind().Keys, key) {
-			r.fail(n, "it is for format: "+strings.Join(formatsWith(key), " or "))
-		}
+	if source.knows("format", "report") {
+		r.checkFormatKeys(source, settings.Kind())
 	}
 	return settings
+}
+
+// checkFormatKeys refuses the keys of other formats.
+func (r *reader) checkFormatKeys(source *node, kind formats.Kind) {
+	for _, key := range formatKeys() {
+		n := source.get(key)
+		if n.empty() || slices.Contains(kind.Keys, key) {
+			continue
+		}
+		r.refuse(n, "it is for format: "+strings.Join(formatsWith(key), " or "))
+		if source.get("format").empty() { // the one slip may be that it is missing
+			source.doubt("format")
+			return
+		}
+	}
 }
 
 // formatName is empty for JSON.

@@ -50,15 +50,15 @@ func (r *reader) pagingStyle(n *node) (style, parameter string) {
 			continue
 		}
 		if style != "" {
-			r.fail(member, fmt.Sprintf("a source is paged in one way, and %s is set too", style))
+			r.refuse(member, fmt.Sprintf("a source is paged in one way, and %s is set too", style))
 		}
 		style = member.key
 		if parameter = r.text(member); parameter == "" {
 			r.fail(member, "it needs the name of the parameter")
 		}
 	}
-	if style == "" {
-		r.fail(n, "it needs one of "+strings.Join(paging.Styles(), ", ")+", with the name of the parameter")
+	if style == "" && n.knows(paging.Styles()...) {
+		r.add(n, "it needs one of "+strings.Join(paging.Styles(), ", ")+", with the name of the parameter")
 	}
 	return style, parameter
 }
@@ -66,27 +66,54 @@ func (r *reader) pagingStyle(n *node) (style, parameter string) {
 // checkPaging refuses keys that contradict each other.
 func (r *reader) checkPaging(source *node, s paging.Settings) {
 	n := source.get("paging")
+	if s.Next != "" && n.isKnown() && source.knows("next") {
+		r.add(n, "a source is paged in one way, and source.next is set too")
+	}
+	if s.Style != "" && n.knows(paging.Styles()...) {
+		r.checkStyleKeys(n, s.Style)
+	}
+	if s.Style == "cursor" && n.knows("cursor", "from", "from_header") {
+		r.checkCursor(source, s)
+	}
+	if s.InBody {
+		r.checkPagingInBody(source)
+	}
+}
+
+// checkStyleKeys refuses the keys of other styles.
+func (r *reader) checkStyleKeys(n *node, style string) {
 	for _, only := range []struct{ key, style string }{{"start", "page"}, {"from", "cursor"}, {"from_header", "cursor"}} {
-		if member := n.get(only.key); !member.empty() && s.Style != only.style {
-			r.fail(member, fmt.Sprintf("it is for paging by %s, and this source is paged by %s", only.style, s.Style))
+		if member := n.get(only.key); !member.empty() && style != only.style {
+			r.refuse(member, fmt.Sprintf("it is for paging by %s, and this source is paged by %s", only.style, style))
 		}
 	}
+}
+
+func (r *reader) checkCursor(source *node, s paging.Settings) {
+	n := source.get("paging")
 	format := formats.Settings{Name: r.formatName(source)}
-	hasPaths := slices.Contains(format.Kind().Keys, "next")
+	lacksPaths := !slices.Contains(format.Kind().Keys, "next") && source.knows("format")
 	switch {
-	case s.Next != "":
-		r.fail(n, "a source is paged in one way, and source.next is set too")
 	case s.From != "" && s.FromHeader != "":
 		r.fail(n.get("from_header"), "the cursor comes from one place, and from is set too")
-	case s.Style == "cursor" && s.From == "" && s.FromHeader == "":
-		r.fail(n, "a cursor needs from, the path of the next cursor in the body, or from_header")
-	case s.From != "" && !hasPaths:
+	case s.From == "" && s.FromHeader == "":
+		r.add(n, "a cursor needs from, the path of the next cursor in the body, or from_header")
+	case s.From != "" && lacksPaths:
 		r.fail(n.get("from"), "only JSON and XML have paths; from_header names a header")
 	case s.FromHeader != "" && !httpguts.ValidHeaderFieldName(s.FromHeader):
 		r.fail(n.get("from_header"), `a header name is letters, digits and dashes, as in "X-Next-Cursor"`)
-	case s.InBody && !r.isPost(source):
-		r.fail(n.get("in"), "a request has a body only with method: POST")
-	case s.InBody && !source.get("body").empty() && source.get("body").kind != mapNode:
-		r.fail(n.get("in"), "source.body must have keys, so that the parameter can be one of them")
+	}
+}
+
+func (r *reader) checkPagingInBody(source *node) {
+	in := source.get("paging").get("in")
+	body := source.get("body")
+	isPost := r.isPost(source)
+	switch {
+	case !source.knows("method", "body"):
+	case !isPost:
+		r.fail(in, "a request has a body only with method: POST")
+	case !body.empty() && body.kind != mapNode:
+		r.fail(in, "source.body must have keys, so that the parameter can be one of them")
 	}
 }

@@ -22,11 +22,11 @@ func (r *reader) report(source *node) *Report {
 		return nil
 	}
 	if !source.get("url").empty() {
-		r.fail(n, "a source has either a url or a report")
+		r.refuse(n, "a source has either a url or a report")
 	}
 	for _, key := range []string{"paging", "method", "body"} {
-		if member := source.get(key); !member.empty() {
-			r.fail(member, "it is for a source with a url, and this one has a report")
+		if member := source.get(key); !member.empty() && n.isKnown() {
+			r.refuse(member, "it is for a source with a url, and this one has a report")
 		}
 	}
 	r.keys(n, "request", "status", "download", "window")
@@ -45,7 +45,7 @@ func (r *reader) report(source *node) *Report {
 	report.Failed = r.optionalList(status.get("failed"))
 	report.Ready = r.list(status.get("ready"))
 	if report.Ready == nil {
-		r.fail(status, "it needs a value for ready")
+		r.lack(status, "ready", "it needs a value for ready")
 	}
 	report.Every = r.duration(status.get("every"), 10*time.Second)
 	report.Timeout = r.duration(status.get("timeout"), 30*time.Minute)
@@ -57,12 +57,12 @@ func (r *reader) report(source *node) *Report {
 	return report
 }
 
-// reportStep returns one of a report's three calls, and its URL.
+// reportStep returns one of a report's three calls, or nil, and its URL.
 func (r *reader) reportStep(report *node, name string, keys ...string) (*node, URL) {
 	step := report.get(name)
 	if step.empty() {
-		r.fail(report, "it needs the step "+name)
-		return report, URL{}
+		r.lack(report, name, "it needs the step "+name)
+		return nil, URL{}
 	}
 	r.keys(step, keys...)
 	remote := r.remote(step)

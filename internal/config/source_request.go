@@ -28,7 +28,7 @@ func (r *reader) request(source *node) Request {
 	body := source.get("body")
 	switch {
 	case body.empty():
-	case request.Method == "":
+	case request.Method == "" && source.knows("method"):
 		r.fail(body, "a request has a body only with method: POST")
 	case body.kind == scalarNode:
 		r.fail(body, "expected keys or a list, which are sent as JSON; JSON itself may stand here without quotes around it")
@@ -76,7 +76,7 @@ func (r *reader) auth(source *node) *httpx.OAuth2 {
 	r.keys(auth, "oauth2")
 	n := auth.get("oauth2")
 	if n.empty() {
-		r.fail(auth, "it needs oauth2; a fixed key or token goes into source.headers")
+		r.lack(auth, "oauth2", "it needs oauth2; a fixed key or token goes into source.headers")
 		return nil
 	}
 	r.keys(n, "token_url", "client_id", "client_secret", "scopes", "params")
@@ -95,7 +95,7 @@ func (r *reader) auth(source *node) *httpx.OAuth2 {
 	}
 	for _, header := range r.members(source.get("headers")) {
 		if strings.EqualFold(header.key, "Authorization") {
-			r.fail(header, "source.auth sets this header; remove one of the two")
+			r.refuse(header, "source.auth sets this header; remove one of the two")
 		}
 	}
 	return grant

@@ -66,20 +66,14 @@ func (r *reader) tasks(root *node, beside func(string) string) Tasks {
 	}
 	for _, n := range list.items {
 		task := r.task(n)
-		if task.Script = beside(task.Script); tasks.Find(task.Name) != nil {
-			r.fail(n, fmt.Sprintf("there is already a task named %q", task.Name))
+		task.Script = beside(task.Script)
+		if n.knows("name") && tasks.Find(task.Name) != nil {
+			r.add(n, fmt.Sprintf("there is already a task named %q", task.Name))
+			n.doubt("name")
 		}
 		tasks.List = append(tasks.List, task)
 	}
-	for i, n := range list.items {
-		r.follow(tasks, tasks.List[i], n.get("then"))
-		r.follow(tasks, tasks.List[i], n.get("on_error"))
-	}
-	for i, n := range list.items {
-		if tasks.List[i].Follows && !n.get("when").empty() {
-			r.fail(n.get("when"), "this task follows another, and only that starts it")
-		}
-	}
+	r.link(tasks, list.items)
 	return tasks
 }
 
@@ -92,26 +86,52 @@ func (r *reader) task(n *node) Task {
 		Message: r.text(n.get("message")), Then: r.text(n.get("then")), OnError: r.text(n.get("on_error")),
 	}
 	task.When = r.events(n.get("when"))
-	switch hook := n.get("webhook"); {
-	case task.Immediate && !slices.Equal(task.When, []Event{Changes}):
-		r.fail(n.get("when"), "an immediate task runs inside an import, so only changes can start it")
-	case strings.HasPrefix(task.Name, "flyo:"):
-		r.fail(n, "names that start with flyo: are for the built-in jobs")
-	case hook.empty() == (task.Script == ""):
-		r.fail(n, "a task has either a webhook or a script")
-	case task.Timeout > maxScriptTime || !hook.empty() && !n.get("timeout").empty():
-		r.fail(n.get("timeout"), "it is for scripts, and 5m at most; a webhook has --timeout")
-	case task.Immediate && task.OnError != "":
-		r.fail(n.get("on_error"), "an immediate task has no error path: its failure cancels the import")
-	case !hook.empty():
-		r.keys(hook, "url", "headers")
-		task.Webhook = r.remote(hook)
-		if u, err := httpx.Parse(task.Webhook.URL); err == nil { // the path of a webhook is often its password
-			task.Webhook.Masked = u.Scheme + "://" + u.Host + "/" + httpx.Mask
-			r.secrets = append(r.secrets, strings.TrimPrefix(u.RequestURI(), "/"))
-		}
+	if strings.HasPrefix(task.Name, "flyo:") {
+		r.add(n, "names that start with flyo: are for the built-in jobs")
+		n.doubt("name")
+	}
+	if task.Immediate {
+		r.checkImmediate(n, task)
+	}
+	r.checkAction(n, task)
+	if hook := n.get("webhook"); !hook.empty() && n.knows("webhook") {
+		task.Webhook = r.webhook(hook)
 	}
 	return task
+}
+
+func (r *reader) checkImmediate(n *node, task Task) {
+	if when := n.get("when"); when.isWhollyKnown() && !slices.Equal(task.When, []Event{Changes}) {
+		r.fail(when, "an immediate task runs inside an import, so only changes can start it")
+	}
+	if task.OnError != "" {
+		r.fail(n.get("on_error"), "an immediate task has no error path: its failure cancels the import")
+	}
+}
+
+// checkAction checks that a task has one thing to run, and a timeout that suits it.
+func (r *reader) checkAction(n *node, task Task) {
+	hasWebhook := !n.get("webhook").empty()
+	hasScript := task.Script != ""
+	if hasWebhook == hasScript && n.knows("webhook", "script") {
+		r.add(n, "a task has either a webhook or a script")
+		n.doubt("webhook", "script")
+	}
+	timeout := n.get("timeout")
+	isOfWebhook := !timeout.empty() && hasWebhook && !hasScript
+	if isOfWebhook || task.Timeout > maxScriptTime {
+		r.fail(timeout, "it is for scripts, and 5m at most; a webhook has --timeout")
+	}
+}
+
+func (r *reader) webhook(n *node) httpx.Credential {
+	r.keys(n, "url", "headers")
+	hook := r.remote(n)
+	if u, err := httpx.Parse(hook.URL); err == nil { // the path of a webhook is often its password
+		hook.Masked = u.Scheme + "://" + u.Host + "/" + httpx.Mask
+		r.secrets = append(r.secrets, strings.TrimPrefix(u.RequestURI(), "/"))
+	}
+	return hook
 }
 
 func (r *reader) events(n *node) (events []Event) {
@@ -119,42 +139,13 @@ func (r *reader) events(n *node) (events []Event) {
 		return []Event{Changes}
 	}
 	valid := []string{string(Changes), string(Failure), string(Recovery)}
-	for _, name := range r.list(n) {
-		if !slices.Contains(valid, name) {
-			r.fail(n, fmt.Sprintf("it cannot be %q%s", name, suggest.OneOf(name, valid)))
+	elements := n.elements()
+	for i, name := range r.list(n) {
+		if element := elements[i]; element.isKnown() && !slices.Contains(valid, name) {
+			r.add(n, fmt.Sprintf("it cannot be %q%s", name, suggest.OneOf(name, valid)))
+			element.isWrong = true
 		}
 		events = append(events, Event(name))
 	}
 	return slices.Compact(events)
-}
-
-// follow checks a path from one task to another.
-func (r *reader) follow(tasks Tasks, from Task, path *node) {
-	name := r.text(path)
-	if name == "" {
-		return
-	}
-	var names []string
-	for _, task := range tasks.List {
-		names = append(names, task.Name)
-	}
-	switch next := tasks.Find(name); {
-	case next == nil:
-		r.fail(path, fmt.Sprintf("there is no task %q%s", name, suggest.OneOf(name, names)))
-	case next.Immediate && !from.Immediate:
-		r.fail(path, fmt.Sprintf("%q is immediate, so it cannot follow a task that runs after the import", name))
-	case tasks.leads(name, from.Name, map[string]bool{}):
-		r.fail(path, fmt.Sprintf("%q leads back to this task", name))
-	default:
-		next.Follows = true
-	}
-}
-
-func (t Tasks) leads(from, to string, seen map[string]bool) bool {
-	task := t.Find(from)
-	if task == nil || seen[from] {
-		return false
-	}
-	seen[from] = true
-	return from == to || t.leads(task.Then, to, seen) || t.leads(task.OnError, to, seen)
 }

@@ -17,12 +17,18 @@ import (
 type node struct {
 	kind    kind
 	line    int
+	column  int
 	path    string // as in mapping.title.type
 	key     string
 	text    string  // of a scalar
 	quoted  bool    // the scalar is a string whatever it looks like
 	isBlock bool    // the scalar stands below | or >
 	items   []*node // of a list, or the members of a map in their order
+
+	// A reader sets these, so that one slip gives one error.
+	isWrong  bool
+	hasUnset bool     // a variable in the scalar is not set
+	doubted  []string // the keys of the map that are misspelt, missing or part of an error
 }
 
 type kind uint8
@@ -46,6 +52,17 @@ func (n *node) get(key string) *node {
 }
 
 func (n *node) empty() bool { return n == nil || n.kind == nullNode }
+
+// elements returns the items of a list, or else the value itself.
+func (n *node) elements() []*node {
+	switch {
+	case n.empty():
+		return nil
+	case n.kind == listNode:
+		return n.items
+	}
+	return []*node{n}
+}
 
 // A lineError has the line of the config that it is about.
 type lineError struct {
@@ -95,7 +112,7 @@ type treeBuilder struct {
 }
 
 func (b *treeBuilder) build(from ast.Node, path string) (*node, error) {
-	n := &node{kind: scalarNode, line: from.GetToken().Position.Line, path: path}
+	n := &node{kind: scalarNode, line: from.GetToken().Position.Line, column: from.GetToken().Position.Column, path: path}
 	if b.nodes++; b.nodes > 100_000 {
 		return nil, &lineError{n.line, "the aliases expand without end"}
 	}
@@ -157,6 +174,7 @@ func (b *treeBuilder) members(n *node, pairs []*ast.MappingValueNode) error {
 			return err
 		}
 		member.key, member.line = key, pair.Key.GetToken().Position.Line
+		member.column = pair.Key.GetToken().Position.Column
 		if earlier := n.get(key); earlier != nil {
 			return &lineError{member.line, fmt.Sprintf("%s is already set on line %d", member.path, earlier.line)}
 		}

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"fmt"
 	"os"
 	"regexp"
 	"strings"
@@ -31,8 +30,9 @@ func (r *reader) expand(n *node, show func(value string) string) string {
 		}
 		name := n.text[at[2]:at[3]]
 		value, set := os.LookupEnv(name)
-		if !set && r.unset == nil {
-			r.unset = &lineError{n.line, fmt.Sprintf("%s: the environment variable %s is not set", n.path, name)}
+		if !set {
+			n.hasUnset = true
+			r.unset = append(r.unset, mistakeAt(n, "the environment variable "+name+" is not set"))
 		}
 		out.WriteString(show(fitURL(out.String(), value, n.text[end:])))
 	}

@@ -1,0 +1,71 @@
+# Valid configs that together use every key. Each is small, since the tests load it once for each change to it.
+name: events
+store: flyo.db
+history: 90d
+stale_after: 2d
+tokens: [one]
+prune: {limit: 10, always: 5}
+rules: {bom: "off", date-invalid: error}
+---
+source: {url: "https://example.com", allow_empty: false, rate: 5/s, max_pages: 9}
+expect: {min_rows: 1, max_changed: 50%}
+schedule: "@every 15m"
+---
+source: {method: POST, body: {a: 1}, paging: {page: p, start: 0, in: body, end: refused}}
+---
+source: {format: xml, rows: items, total: count, paging: {cursor: c, from: next}}
+---
+source: {paging: {cursor: c, from_header: X-Next}}
+---
+source: {format: jsonl, paging: {offset: o}}
+---
+source: {next: links.next}
+---
+source: {format: csv, delimiter: ";", skip_rows: 1, encoding: latin1}
+---
+source:
+  headers: {X-Key: k}
+  auth: {oauth2: {token_url: "https://example.com", client_id: i, client_secret: s, scopes: [read], params: {a: b}}}
+---
+source:
+  delimiter: ","
+  report:
+    request: {url: "https://example.com", body: {a: 1}, id: id}
+    status: {url: "https://example.com", field: state, ready: [done], failed: [failed], every: 1s, timeout: 1m}
+    download: {url: "https://example.com", field: url}
+    window: {length: 24h, ends_at: "08:00"}
+---
+lookups: {place: {url: "https://example.com/{{id}}", headers: {X-Key: k}}}
+transform: .
+---
+mapping: {source_id: {from: [a, b], join: "-", hash: true}, title: name}
+---
+mapping: {source_id: id, a: {first: [a], type: text, html: text, split: ",", blank: [n/a], required: true}}
+---
+timezone: UTC
+mapping: {source_id: id, a: {type: datetime, day_first: true, default: "2026-04-12 10:00"}}
+---
+mapping: {source_id: id, a: {type: date, timezone: UTC}, b: {type: number, decimal: ","}}
+---
+mapping:
+  source_id: id
+  a: {type: file, url: "https://example.com/{{value}}", headers: {X-Key: k}}
+  b: {type: image, base: "https://example.com"}
+---
+tasks: [{name: a, when: [failure], webhook: {url: "https://example.com"}, attempts: 2, retry_delay: 1s, message: m}]
+services: {crm: {url: "https://example.com"}}
+---
+tasks: [{name: a, script: a.js, mode: immediate, when: changes, then: b}, {name: b, script: b.js, mode: immediate}]
+---
+tasks: [{name: a, script: a.js, timeout: 1m, on_error: b}, {name: b, script: b.js}]
+---
+archive: {dir: files, attempts: 2, retry_delay: 1s}
+flowlyze: {api_key: k, mode: async}
+---
+archive: {alfresco: {url: "https://example.com", folder: f, user: u, password: p, headers: {X-Key: k}}}
+---
+datahub: {url: "https://example.com", login: l, password: p, system: s, class: c, attempts: 2, retry_delay: 1s, poll: 1s}
+---
+datahub:
+  {url: "https://example.com", login: l, password: p, system: s, class: c, delivery_header: X-Id,
+   paths: {login: /a, refresh: /b, send: /c, receive: /d, ack: "/e/{delivery}"}}
