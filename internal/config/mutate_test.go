@@ -132,7 +132,7 @@ func boundaries(p place) []any {
 	case "limit", "max_changed":
 		return []any{-0.5, 100.0, 100.5, "0%", "100%", "100.0", "101%", ".5%", "-1%", "1e1", "1_0", "%"}
 	case "retry_delay", "poll", "every", "timeout", "length", "history", "stale_after":
-		return []any{"0", "0s", "-0s", "-1s", "+1.5s", "1m30s", "5m", "301s", "5", "1d", "0d", "1.5d", "12H", "OFF", "1µs"}
+		return []any{"0", "0s", "-0s", "-1s", "+1.5s", "1m30s", "5m", "301s", "5", "1d", "0d", "1.5d", "12H", "1Hx", "OFF", "1µs"}
 	case "allow_empty", "required", "hash", "day_first", "prune":
 		return []any{"yes", "No", "ON", "off", "True", "y"}
 	case "url", "token_url", "base":
