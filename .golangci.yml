@@ -93,13 +93,13 @@ linters:
           allow: [*httpx, *jsonx, *envelope, *check, *paging, *importer, *formats, github.com/flyo-import/flyo-import/internal/config]
         below-feed:
           list-mode: lax
-          files: ["**/internal/connect/**", "**/internal/jobs/**", "**/internal/server/*.go", "!$test"]
+          files: ["**/internal/connect/**", "**/internal/jobs/**", "**/internal/health/*.go", "**/internal/server/*.go", "!$test"]
           deny:
             - {pkg: github.com/flyo-import/flyo-import/internal/feed, desc: a feed is built from these}
             - {pkg: github.com/flyo-import/flyo-import/internal/host, desc: the host wires these up}
         jobs-and-server:
           list-mode: lax
-          files: ["**/internal/jobs/**", "**/internal/server/*.go"]
+          files: ["**/internal/jobs/**", "**/internal/health/*.go", "**/internal/server/*.go"]
           deny:
             - {pkg: github.com/flyo-import/flyo-import/internal/connect, desc: nothing below the connectors knows of them}
         tests-only:

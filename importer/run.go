@@ -48,6 +48,7 @@ func newRun(ctx context.Context, command string, source Source, options Options)
 		return nil, err
 	}
 	session := options.session()
+	options.Baseline = options.Baseline.For(options.Feed)
 	findings, err := check.NewCollector(options.Settings, session.Redactor().Text)
 	if err != nil {
 		return nil, err

@@ -12,8 +12,11 @@ import (
 // A Baseline is a set of known findings, by code, field and source_id. Those
 // without an id are known up to their count. The zero value is empty, and its
 // JSON is the format of a baseline file.
+//
+// Its own entries hold for any feed. It may also have a baseline for each of several feeds.
 type Baseline struct {
 	entries map[[2]string]*baselineEntry
+	feeds   map[string]*Baseline
 }
 
 type baselineEntry struct {
@@ -27,6 +30,7 @@ type baselineFile struct {
 }
 
 type baselineGroup struct {
+	Feed      string   `json:"feed,omitempty"`
 	Code      string   `json:"code"`
 	Field     string   `json:"field,omitempty"`
 	SourceIDs []string `json:"source_ids,omitempty"`
@@ -65,15 +69,63 @@ func (b *Baseline) Add(code, field, id string, n int) {
 	}
 }
 
-// MarshalJSON sorts everything, so that the file diffs well under version control.
-func (b *Baseline) MarshalJSON() ([]byte, error) {
-	file := baselineFile{Version: 1, Known: []baselineGroup{}}
-	for key, entry := range b.entries {
-		file.Known = append(file.Known, baselineGroup{key[0], key[1], slices.Sorted(maps.Keys(entry.ids)), entry.withoutID})
+// Feeds returns the names of the feeds that have entries of their own. A nil baseline has none.
+func (b *Baseline) Feeds() []string {
+	if b == nil {
+		return nil
 	}
-	slices.SortFunc(file.Known, func(a, b baselineGroup) int {
+	return slices.Sorted(maps.Keys(b.feeds))
+}
+
+// Feed returns the entries that hold for that feed alone, or nil.
+func (b *Baseline) Feed(name string) *Baseline { return b.feeds[name] }
+
+// SetFeed replaces the entries that hold for that feed alone.
+func (b *Baseline) SetFeed(name string, own *Baseline) {
+	if b.feeds == nil {
+		b.feeds = map[string]*Baseline{}
+	}
+	b.feeds[name] = own
+}
+
+// For returns all entries that hold for a feed.
+func (b *Baseline) For(feed string) *Baseline {
+	if b == nil || b.feeds[feed] == nil {
+		return b
+	}
+	all := &Baseline{}
+	for _, group := range slices.Concat(b.groups(""), b.feeds[feed].groups("")) {
+		_, known := all.Known(group.Code, group.Field)
+		group.WithoutID = max(group.WithoutID-known, 0) // the two may count the same rows
+		all.addGroup(group)
+	}
+	return all
+}
+
+func (b *Baseline) groups(feed string) []baselineGroup {
+	groups := []baselineGroup{}
+	for key, entry := range b.entries {
+		groups = append(groups, baselineGroup{feed, key[0], key[1], slices.Sorted(maps.Keys(entry.ids)), entry.withoutID})
+	}
+	slices.SortFunc(groups, func(a, b baselineGroup) int {
 		return cmp.Or(cmp.Compare(a.Code, b.Code), cmp.Compare(a.Field, b.Field))
 	})
+	return groups
+}
+
+func (b *Baseline) addGroup(group baselineGroup) {
+	b.Add(group.Code, group.Field, "", group.WithoutID)
+	for _, id := range group.SourceIDs {
+		b.Add(group.Code, group.Field, id, 0)
+	}
+}
+
+// MarshalJSON sorts everything, so that the file diffs well under version control.
+func (b *Baseline) MarshalJSON() ([]byte, error) {
+	file := baselineFile{Version: 1, Known: b.groups("")}
+	for _, name := range b.Feeds() {
+		file.Known = append(file.Known, b.feeds[name].groups(name)...)
+	}
 	return json.Marshal(file)
 }
 
@@ -90,10 +142,12 @@ func (b *Baseline) UnmarshalJSON(data []byte) error {
 		return fmt.Errorf("it has version %d, and this program reads version 1", file.Version)
 	}
 	for _, group := range file.Known {
-		b.Add(group.Code, group.Field, "", group.WithoutID)
-		for _, id := range group.SourceIDs {
-			b.Add(group.Code, group.Field, id, 0)
+		if group.Feed == "" {
+			b.addGroup(group)
+			continue
 		}
+		b.SetFeed(group.Feed, cmp.Or(b.Feed(group.Feed), &Baseline{}))
+		b.Feed(group.Feed).addGroup(group)
 	}
 	return nil
 }

@@ -1,39 +1,110 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/feed"
+	"github.com/flyo-import/flyo-import/internal/report"
+	"github.com/flyo-import/flyo-import/validate"
 )
 
 // A watcher is told of a run's progress. It may be nil.
 type watcher = func(importer.Progress)
 
-// checkFeed shows progress while work makes the report, writes it, and chooses the exit code.
-func checkFeed(c *cli.Context, f *feed.Feed, work func(watcher) (*importer.Report, error)) error {
-	location, err := f.Location()
+// A work makes the report of one feed.
+type work func(watcher) (*importer.Report, error)
+
+// A task is a feed, and what the command does with it.
+type task struct {
+	*feed.Feed
+	work work
+}
+
+// checkFeeds plans the work of every feed, so that a wrong config stops all before any request.
+// It then does the work, writes the reports, and chooses the exit code.
+func checkFeeds(c *cli.Context, plan func(*feed.Feed) (work, error)) error {
+	var tasks []task
+	inputs := []string{c.String("store")}
+	err := eachFeed(c, func(f *feed.Feed) error {
+		planned, planErr := plan(f)
+		location, err := f.Location()
+		configuredStore, _ := f.Config().Store.Get()
+		inputs = append(inputs, f.Config().Path, location, configuredStore, f.Config().DefaultStore())
+		tasks = append(tasks, task{f, planned})
+		return errors.Join(err, planErr)
+	})
 	if err != nil {
+		return err
+	}
+	slices.SortStableFunc(tasks, func(a, b task) int { return strings.Compare(a.Name(), b.Name()) })
+	if err := checkBaselineNames(c, tasks); err != nil {
 		return usage(err)
 	}
-	configuredStore, _ := f.Config().Store.Get()
-	out, err := readOutput(c, f.Config().Path, location, c.String("store"), configuredStore, f.Config().DefaultStore())
+	out, err := readOutput(c, inputs...)
 	if err != nil {
 		return err
 	}
+	if hasManyConfigs(c) {
+		return checkMany(c, tasks, out)
+	}
+	return checkOne(c, tasks[0], out)
+}
+
+func (t task) run(c *cli.Context) (*importer.Report, error) {
 	show, stop := showProgress(c)
-	report, err := work(show)
-	stop()
+	defer stop()
+	return t.work(show)
+}
+
+func checkOne(c *cli.Context, t task, out *output) error {
+	result, err := t.run(c)
 	if err != nil {
 		return err
 	}
-	if err := out.write(report, f.Recorded()); err != nil {
+	if err := out.write(oneReport(result), newBaseline(c, []task{t})); err != nil {
 		return err
 	}
+	return exitFor(c, result)
+}
+
+func checkMany(c *cli.Context, tasks []task, out *output) error {
+	many := report.Many{Command: c.Command.Name, Lang: validate.Lang(c.String("lang"))}
+	var results []*importer.Report
+	var checked []task
+	var failures []error
+	for _, t := range tasks {
+		result, err := t.run(c)
+		if c.Err() != nil {
+			return c.Err()
+		}
+		if err == nil {
+			many.Command = result.Command
+			results, checked = append(results, result), append(checked, t)
+		} else {
+			result = nil
+			failures = append(failures, fmt.Errorf("%s: %w", t.Config().Path, err))
+		}
+		many.Feeds = append(many.Feeds, report.Member{Name: t.Name(), Config: t.Config().Path, Report: result, Err: err})
+	}
+	if err := errors.Join(append(failures, out.write(manyReports(many), newBaseline(c, checked)))...); err != nil {
+		return err
+	}
+	return exitFor(c, results...)
+}
+
+func exitFor(c *cli.Context, results ...*importer.Report) error {
+	hasFailed := func(r *importer.Report) bool { return !r.OK }
+	hasChanges := func(r *importer.Report) bool { return r.Diff.Insert+r.Diff.Update > 0 }
 	switch {
-	case !report.OK:
+	case slices.ContainsFunc(results, hasFailed):
 		return exit(exitFindings)
-	case c.Bool("exit-code") && report.Diff.Insert+report.Diff.Update > 0:
+	case c.Bool("exit-code") && slices.ContainsFunc(results, hasChanges):
 		return exit(exitChanges)
 	}
 	return nil

@@ -22,7 +22,7 @@ func diffCommand() *cli.Command {
 		Description: `Examples:
    flyo-import diff
    flyo-import diff --against yesterday.json --exit-code`,
-		Flags: slices.Concat([]cli.Flag{configFlag(), forceFlag()},
+		Flags: slices.Concat([]cli.Flag{configsFlag(), forceFlag()},
 			dryRunFlags(), applyFlags(), outputFlags(), checkFlags(), windowFlags(), requestFlags()),
 		Action: runDiff,
 	}
@@ -40,28 +40,34 @@ func dryRunFlags() []cli.Flag {
 }
 
 func runDiff(c *cli.Context) error {
-	f, err := loadMappedFeed(c)
-	if err != nil {
-		return err
-	}
-	if path := c.String("against"); path != "" {
-		export, err := readExport(path)
-		if err != nil {
-			return usage(fmt.Errorf("--against %s: %w", path, err))
+	return checkFeeds(c, func(f *feed.Feed) (work, error) {
+		if err := f.CheckImport(); err != nil {
+			return nil, err
 		}
-		return checkFeed(c, f, func(w watcher) (*importer.Report, error) { return f.WithProgress(w).DiffAgainst(c.Context, export) })
-	}
+		if path := c.String("against"); path != "" {
+			return planDiffAgainst(c.Context, f, path)
+		}
+		return planDiff(c.Context, f)
+	})
+}
+
+func planDiff(ctx context.Context, f *feed.Feed) (work, error) {
 	target, err := f.Target()
-	if err != nil {
-		return usage(err)
-	}
-	return checkFeed(c, f, func(w watcher) (report *importer.Report, err error) {
-		err = view(c.Context, target, func(stored *store.Feed) (err error) {
-			report, err = f.WithProgress(w).Diff(c.Context, stored)
+	return func(w watcher) (report *importer.Report, err error) {
+		err = view(ctx, target, func(stored *store.Feed) (err error) {
+			report, err = f.WithProgress(w).Diff(ctx, stored)
 			return err
 		})
 		return report, err
-	})
+	}, err
+}
+
+func planDiffAgainst(ctx context.Context, f *feed.Feed, path string) (work, error) {
+	export, err := readExport(path)
+	if err != nil {
+		return nil, fmt.Errorf("--against %s: %w", path, err)
+	}
+	return func(w watcher) (*importer.Report, error) { return f.WithProgress(w).DiffAgainst(ctx, export) }, nil
 }
 
 func readExport(path string) (*importer.MemoryStore, error) {

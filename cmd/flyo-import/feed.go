@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"net/http"
 	"strings"
 	"time"
@@ -16,15 +15,6 @@ import (
 	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/internal/feed"
 )
-
-// loadConfig reads the default file, if there is one, when no path is given.
-func loadConfig(path string) (*config.Config, error) {
-	cfg, err := config.Load(cmp.Or(path, config.DefaultFile))
-	if errors.Is(err, fs.ErrNotExist) && path == "" {
-		return &config.Config{}, nil
-	}
-	return cfg, usage(err)
-}
 
 // loadFeed returns the feed of a config file under the command's flags.
 func loadFeed(c *cli.Context, path string) (*feed.Feed, error) {
@@ -44,17 +34,8 @@ func newFeed(c *cli.Context, cfg *config.Config) (*feed.Feed, error) {
 	return f, usage(err)
 }
 
-// loadMappedFeed is what diff and import start from.
-func loadMappedFeed(c *cli.Context) (*feed.Feed, error) {
-	f, err := loadFeed(c, c.String("config"))
-	if err != nil {
-		return nil, err
-	}
-	return f, usage(f.CheckImport())
-}
-
 func configuredTarget(c *cli.Context) (feed.Target, error) {
-	cfg, err := loadConfig(c.String("config"))
+	cfg, err := loadConfig(lastConfig(c))
 	if err != nil {
 		return feed.Target{}, err
 	}

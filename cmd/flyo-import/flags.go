@@ -11,7 +11,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/flyo-import/flyo-import/importer"
-	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/internal/report"
 	"github.com/flyo-import/flyo-import/internal/suggest"
 )
@@ -51,10 +50,6 @@ func choice(name, help string, choices ...string) choiceFlag {
 		return nil
 	}
 	return choiceFlag{flag, choices}
-}
-
-func configFlag() cli.Flag {
-	return &cli.StringFlag{Name: "config", Aliases: []string{"c"}, Usage: "read the config `FILE`", DefaultText: config.DefaultFile + ", if it exists"}
 }
 
 func langFlag() cli.Flag { return choice("lang", "`LANGUAGE` of messages and hints", "en", "de") }

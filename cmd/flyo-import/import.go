@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/feed"
 	"github.com/flyo-import/flyo-import/internal/host"
 )
 
@@ -22,7 +23,7 @@ the source no longer has are kept unless you pass --prune, or the config has pru
 Examples:
    flyo-import import
    flyo-import import -c events.yaml --prune --report json=report.json`,
-		Flags: slices.Concat([]cli.Flag{configFlag()}, applyFlags(),
+		Flags: slices.Concat([]cli.Flag{configsFlag()}, applyFlags(),
 			[]cli.Flag{forceFlag(), switchFlag("dry-run", "do what diff does")}, dryRunFlags(), outputFlags(), checkFlags(), windowFlags(), requestFlags()),
 		Action: runImport,
 	}
@@ -35,33 +36,33 @@ func runImport(c *cli.Context) error {
 	if c.IsSet("against") || c.Bool("exit-code") {
 		return usage(errors.New("--against and --exit-code are for diff, or import --dry-run"))
 	}
-	f, err := loadMappedFeed(c)
-	if err != nil {
-		return err
-	}
-	h := host.New(newLogger(c), nil)
-	defer h.Close()
-	hosted, err := h.Add(f, false)
-	if err != nil {
-		return usage(err)
-	}
-	queued := 0
-	err = checkFeed(c, f, func(w watcher) (*importer.Report, error) {
-		if err := h.Open(c.Context); err != nil {
-			return nil, err
-		}
-		report, err := hosted.Import(c.Context, w)
-		if err == nil && hosted.Queue != nil {
-			queued = hosted.Queue.Added()
-		}
-		return report, err
+	var imported []*host.Feed
+	err := checkFeeds(c, func(f *feed.Feed) (work, error) {
+		h := host.New(newLogger(c), nil) // one for each feed, so that a store that fails stops no other
+		hosted, err := h.Add(f, false)
+		return func(w watcher) (*importer.Report, error) {
+			defer h.Close()
+			if err := h.Open(c.Context); err != nil {
+				return nil, err
+			}
+			imported = append(imported, hosted)
+			return hosted.Import(c.Context, w)
+		}, errors.Join(f.CheckImport(), err)
 	})
-	if queued > 0 && !c.Bool("quiet") {
-		out := c.App.ErrWriter
-		if c.String("format") == "text" {
-			out = c.App.Writer
-		}
-		_, _ = fmt.Fprintf(out, "\nQueued %s. %s\n", english.Plural(queued, "job", ""), howToRunJobs(c))
+	if hasReport := err == nil || errors.As(err, new(exit)); hasReport && !c.Bool("quiet") {
+		mentionJobs(c, imported)
 	}
 	return err
+}
+
+func mentionJobs(c *cli.Context, imported []*host.Feed) {
+	out := c.App.ErrWriter
+	if c.String("format") == "text" {
+		out = c.App.Writer
+	}
+	for _, f := range imported {
+		if f.Queue != nil && f.Queue.Added() > 0 {
+			_, _ = fmt.Fprintf(out, "\nQueued %s. %s\n", english.Plural(f.Queue.Added(), "job", ""), howToRunJobs(c, f.Config().Path))
+		}
+	}
 }

@@ -31,14 +31,14 @@ Examples:
    flyo-import init https://api.example.com/events
    flyo-import init sample.json -c events.yaml`,
 		Flags: slices.Concat([]cli.Flag{
-			valueFlag("config", config.DefaultFile, "write this `FILE`", "c"), switchFlag("force", "replace the file if it exists"), langFlag(),
+			lastConfigFlag("write this `FILE`", config.DefaultFile), switchFlag("force", "replace the file if it exists"), langFlag(),
 		}, requestFlags()),
 		Action: runInit,
 	}
 }
 
 func runInit(c *cli.Context) error {
-	file, location := c.String("config"), strings.TrimSpace(c.Args().First())
+	file, location := cmp.Or(lastConfig(c), config.DefaultFile), strings.TrimSpace(c.Args().First())
 	if location == "" {
 		return usage(errors.New("name a source: flyo-import init URL"))
 	}
@@ -62,7 +62,7 @@ func runInit(c *cli.Context) error {
 	}
 	if survey.Inference == nil {
 		out, _ := readOutput(c) // init has no flag that could make this fail
-		return cmp.Or(out.write(survey.Report, nil), error(exit(exitFindings)))
+		return cmp.Or(out.write(oneReport(survey.Report), nil), error(exit(exitFindings)))
 	}
 	return writeStarter(c, file, location, survey)
 }

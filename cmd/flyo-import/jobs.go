@@ -165,7 +165,7 @@ func retryFailed(c *cli.Context, q *jobs.Queue) (err error) {
 	if err != nil {
 		return err
 	}
-	return say(c, "%s pending again. %s\n", english.Plural(len(list), "job is", "jobs are"), howToRunJobs(c))
+	return say(c, "%s pending again. %s\n", english.Plural(len(list), "job is", "jobs are"), howToRunJobs(c, lastConfig(c)))
 }
 
 func retryJob(c *cli.Context) error {
@@ -176,7 +176,7 @@ func retryJob(c *cli.Context) error {
 		if err := q.Retry(c.Context, id); err != nil {
 			return err
 		}
-		return say(c, "Job %d is pending. %s\n", id, howToRunJobs(c))
+		return say(c, "Job %d is pending. %s\n", id, howToRunJobs(c, lastConfig(c)))
 	})
 }
 
@@ -189,10 +189,11 @@ func skipJob(c *cli.Context) error {
 	})
 }
 
-func howToRunJobs(c *cli.Context) string {
+// howToRunJobs takes the path of the feed's config.
+func howToRunJobs(c *cli.Context, path string) string {
 	command := "flyo-import jobs run"
 	if c.IsSet("config") {
-		command += " -c " + c.String("config")
+		command += " -c " + path
 	}
 	if location := c.String("store"); location != os.Getenv("FLYO_STORE") {
 		command += " --store " + (*httpx.Redactor)(nil).URL(location)
@@ -201,7 +202,7 @@ func howToRunJobs(c *cli.Context) string {
 }
 
 func runJobs(c *cli.Context) error {
-	f, err := loadFeed(c, cmp.Or(c.String("config"), config.DefaultFile))
+	f, err := loadFeed(c, cmp.Or(lastConfig(c), config.DefaultFile))
 	if err != nil {
 		return err
 	}
@@ -214,6 +215,7 @@ func runJobs(c *cli.Context) error {
 	if err := h.Open(c.Context); err != nil {
 		return err
 	}
+	hosted.Announce(c.Context)
 	failed, err := hosted.Queue.Drain(c.Context)
 	switch {
 	case err != nil:

@@ -6,6 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/feed"
 )
 
 func lintCommand() *cli.Command {
@@ -17,16 +18,15 @@ Without a mapping the id and the types are inferred. No store is touched.
 
 Examples:
    flyo-import lint https://api.example.com/events
-   flyo-import lint --twice --report html=fix-list.html --lang de`,
+   flyo-import lint --twice --report html=fix-list.html --lang de
+   flyo-import lint -c feeds --format github`,
 		Flags: slices.Concat(
-			[]cli.Flag{configFlag(), switchFlag("twice", "read the source twice, to find ids and values that do not stay")},
+			[]cli.Flag{configsFlag(), switchFlag("twice", "read the source twice, to find ids and values that do not stay")},
 			outputFlags(), checkFlags(), windowFlags(), requestFlags()),
 		Action: func(c *cli.Context) error {
-			f, err := loadFeed(c, c.String("config"))
-			if err != nil {
-				return err
-			}
-			return checkFeed(c, f, func(w watcher) (*importer.Report, error) { return f.WithProgress(w).Lint(c.Context) })
+			return checkFeeds(c, func(f *feed.Feed) (work, error) {
+				return func(w watcher) (*importer.Report, error) { return f.WithProgress(w).Lint(c.Context) }, nil
+			})
 		},
 	}
 }

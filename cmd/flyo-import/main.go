@@ -101,7 +101,7 @@ Exit codes: 0 clean, 1 findings, 2 wrong usage or config, 3 the tool failed,
 		UsageText: "flyo-import COMMAND [SOURCE] [flags]\nflyo-import help COMMAND",
 		Commands: []*cli.Command{
 			lintCommand(), initCommand(), previewCommand(), diffCommand(), importCommand(), exportCommand(), runsCommand(),
-			historyCommand(), serveCommand(), jobsCommand(), explainCommand(), demoCommand(), completionCommand(),
+			historyCommand(), statusCommand(), serveCommand(), jobsCommand(), explainCommand(), demoCommand(), completionCommand(),
 		},
 		Reader: stdin, Writer: stdout, ErrWriter: stderr,
 		HideHelpCommand:           true,

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"crypto/x509"
-	"encoding/json"
 	"fmt"
 	"os"
 
@@ -11,7 +10,6 @@ import (
 
 	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/check"
-	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/validate"
 )
 
@@ -29,7 +27,7 @@ func readOptions(c *cli.Context) (importer.Options, error) {
 	o.Prune = c.Bool("prune")
 	o.Force = c.Bool("force") && c.Command.Name != "init" // there it replaces the config
 	o.AllowPrivate = c.Bool("allow-private")
-	o.Secrets = []string{c.String("token")}
+	o.Secrets = []string{c.String("token"), c.String("admin-token")}
 
 	flags := flagReader{Context: c}
 	if c.String("examples") == "all" {
@@ -55,18 +53,6 @@ func readOptions(c *cli.Context) (importer.Options, error) {
 		o.RootCAs, certErr = readCerts(path)
 	}
 	return o, cmp.Or(flags.err, usage(baselineErr), usage(certErr))
-}
-
-func readBaseline(path string) (*validate.Baseline, error) {
-	data, err := config.ReadText(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the baseline (--write-baseline makes one): %w", err)
-	}
-	baseline := &validate.Baseline{}
-	if err := json.Unmarshal(data, baseline); err != nil {
-		return nil, fmt.Errorf("%s is not a baseline from --write-baseline: %w", path, err)
-	}
-	return baseline, nil
 }
 
 func readCerts(path string) (*x509.CertPool, error) {

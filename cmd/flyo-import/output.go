@@ -88,23 +88,46 @@ func checkPlace(path string) error {
 	return nil
 }
 
+// A document is the report of one feed, or of several.
+type document struct {
+	ok, isStored bool
+	write        func(format report.Format, w io.Writer, colour bool) error
+}
+
+func oneReport(r *importer.Report) document {
+	return document{r.OK, isStored(r), func(format report.Format, w io.Writer, colour bool) error { return format.Write(w, r, colour) }}
+}
+
+func manyReports(many report.Many) document {
+	stored := slices.ContainsFunc(many.Feeds, func(feed report.Member) bool { return isStored(feed.Report) })
+	return document{many.OK(), stored, func(format report.Format, w io.Writer, colour bool) error { return format.WriteMany(w, many, colour) }}
+}
+
+func isStored(r *importer.Report) bool { return r != nil && r.Diff != nil && r.Diff.Applied }
+
 // write tries every destination, so that one that fails does not cost the others.
-func (o *output) write(r *importer.Report, baseline *validate.Baseline) error {
+func (o *output) write(doc document, baseline *validate.Baseline) error {
 	var errs []error
 	for _, file := range o.files {
-		errs = append(errs, writeFile(file.path, func(w io.Writer) error { return file.format.Write(w, r, false) }))
+		errs = append(errs, writeFile(file.path, func(w io.Writer) error { return doc.write(file.format, w, false) }))
 	}
 	if baseline != nil {
 		errs = append(errs, writeFile(o.c.String("write-baseline"), func(w io.Writer) error { return report.JSON(w, baseline) }))
 	}
-	if !o.c.Bool("quiet") || !r.OK || o.format.Name != "text" {
-		errs = append(errs, o.format.Write(o.c.App.Writer, r, wantsColour(o.c.App.Writer)))
+	if !o.c.Bool("quiet") || !doc.ok || o.format.Name != "text" {
+		errs = append(errs, doc.write(o.format, o.c.App.Writer, wantsColour(o.c.App.Writer)))
 	}
 	err := errors.Join(errs...)
-	if err != nil && r.Diff != nil && r.Diff.Applied {
+	if err != nil && doc.isStored {
 		return fmt.Errorf("the import is stored, but not its report (flyo-import runs has it): %w", err)
 	}
 	return err
+}
+
+// isFile is false for a device or a pipe, which is only written to.
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && !strings.HasPrefix(path, "/dev/std")
 }
 
 // writeFile replaces a file atomically, so that a reader sees the old one or the new one.

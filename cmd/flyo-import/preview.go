@@ -38,7 +38,7 @@ func runPreview(c *cli.Context) error {
 	if flags.err != nil {
 		return flags.err
 	}
-	f, err := loadFeed(c, c.String("config"))
+	f, err := loadFeed(c, lastConfig(c))
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -50,10 +49,9 @@ func listRuns(runs []store.Run) []byte {
 	}
 	rows := [][]string{{"ID", "STARTED (UTC)", "TOOK", "BY", "STATUS", "RESULT"}}
 	for _, run := range runs {
-		started, _ := time.Parse(time.RFC3339, run.StartedAt)
 		took := ""
-		if finished, err := time.Parse(time.RFC3339, run.FinishedAt); err == nil {
-			took = finished.Sub(started).String()
+		if duration, hasEnded := run.Took(); hasEnded {
+			took = duration.String()
 		}
 		rows = append(rows, []string{strconv.FormatInt(run.ID, 10), plainTime(run.StartedAt), took, run.Origin, run.Status, describeRun(run)})
 	}
@@ -86,5 +84,5 @@ func showRun(c *cli.Context, feed *store.Feed, runs []store.Run) error {
 	if err != nil {
 		return err
 	}
-	return out.write(stored, nil)
+	return out.write(oneReport(stored), nil)
 }

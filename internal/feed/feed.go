@@ -4,6 +4,7 @@ package feed
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -62,11 +63,14 @@ func New(cfg *config.Config, overrides Overrides) (*Feed, error) {
 	files, filesErr := cfg.Files.Get()
 	guards, guardsErr := cfg.Guards.Get()
 	history, historyErr := cfg.History.Get()
-	if err := cmp.Or(nameErr, mappingErr, rulesErr, filesErr, guardsErr, historyErr); err != nil {
+	if err := errors.Join(nameErr, mappingErr, rulesErr, filesErr, guardsErr, historyErr); err != nil {
 		return nil, err
 	}
 	options := withGuards(guards, overrides)
 	options.Feed = cmp.Or(name, config.DefaultName(cfg.Path))
+	if options.Record != nil {
+		options.Record = &validate.Baseline{} // each feed of a command has its own
+	}
 	options.Mapping = fields
 	options.Severities = rules
 	options.Secrets = slices.Concat(options.Secrets, cfg.Secrets)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"regexp"
 
 	"github.com/flyo-import/flyo-import/internal/config"
@@ -34,4 +35,19 @@ func FindTarget(cfg *config.Config, location string) (Target, error) {
 		return Target{}, fmt.Errorf("%s needs a name: when the store is chosen, the name tells its feed from the others there", cfg.Path)
 	}
 	return Target{Store: cmp.Or(location, cfg.DefaultStore()), Feed: cmp.Or(name, config.DefaultName(cfg.Path))}, nil
+}
+
+// Canonical returns the target so that two ways to spell the path of one file are equal.
+func (t Target) Canonical() Target {
+	if store.IsPostgres(t.Store) {
+		return t
+	}
+	t.Store, _ = filepath.Abs(t.Store)
+	if folder, err := filepath.EvalSymlinks(filepath.Dir(t.Store)); err == nil {
+		t.Store = filepath.Join(folder, filepath.Base(t.Store))
+	}
+	if file, err := filepath.EvalSymlinks(t.Store); err == nil {
+		t.Store = file
+	}
+	return t
 }

@@ -32,6 +32,9 @@ func withTasks(h *Host, f *Feed) (attacher, error) {
 		return nil, err
 	}
 	return func(context.Context) error {
+		if set.HasAlerts() {
+			h.withAlerts(f, set)
+		}
 		f.hooks = append(f.hooks, set.Attach(f.store, f.Queue))
 		return nil
 	}, nil
@@ -97,7 +100,7 @@ func withDataHub(h *Host, f *Feed) (attacher, error) {
 	}
 	return func(ctx context.Context) error {
 		if h.server != nil {
-			h.server.Feeds[f.Name()].Health["datahub"] = exchange.Health
+			h.server.Feeds[f.Name()].Connectors[datahub.Connector] = exchange.Health
 		}
 		hook, err := exchange.Add(ctx, configured, f.pushTarget(options), f.Queue)
 		f.hooks = append(f.hooks, hook)

@@ -3,6 +3,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/flyo-import/flyo-import/internal/connect/datahub"
 	"github.com/flyo-import/flyo-import/internal/connect/flowlyze"
 	"github.com/flyo-import/flyo-import/internal/feed"
+	"github.com/flyo-import/flyo-import/internal/health"
 	"github.com/flyo-import/flyo-import/internal/jobs"
 	"github.com/flyo-import/flyo-import/internal/server"
 	"github.com/flyo-import/flyo-import/internal/store"
@@ -38,10 +40,15 @@ type Feed struct {
 	attachers  []attacher
 	store      *store.Store
 	hooks      []store.Hook
+	log        *slog.Logger
+	tokens     []string // that open it when it is served
+	health     *health.Feed
+	announcer  health.Announcer // nil unless a task waits for a failure or a recovery
 }
 
 // Import reads the feed's source into its store, and queues the jobs that follow from that.
 func (f *Feed) Import(ctx context.Context, progress func(importer.Progress)) (*importer.Report, error) {
+	defer f.Announce(ctx)
 	return f.WithProgress(progress).Import(ctx, f.store, f.hooks)
 }
 
@@ -60,15 +67,23 @@ func (h *Host) Add(source *feed.Feed, needsQueue bool) (*Feed, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Feed{Feed: source, location: target.Store}
+	f := &Feed{Feed: source, location: target.Store, log: h.log}
+	var errs []error
+	f.health, err = Watch(f.Config(), f.Name())
+	errs = append(errs, err)
+	if h.server != nil {
+		f.tokens, err = f.Config().Tokens.Get()
+		errs = append(errs, err)
+	}
 	for _, connect := range connectors {
 		attach, err := connect(h, f)
-		if err != nil {
-			return nil, err
-		}
+		errs = append(errs, err)
 		if attach != nil {
 			f.attachers = append(f.attachers, attach)
 		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
 	}
 	f.needsQueue = needsQueue || len(f.attachers) > 0
 	h.feeds = append(h.feeds, f)
@@ -94,6 +109,7 @@ func (h *Host) open(ctx context.Context, f *Feed) error {
 		h.stores[f.location] = opened
 	}
 	f.store = h.stores[f.location]
+	f.health.Store = f.store
 	if !f.needsQueue {
 		return nil
 	}
@@ -103,7 +119,7 @@ func (h *Host) open(ctx context.Context, f *Feed) error {
 	}
 	f.Queue = engine.Queue(f.Name(), f.Session().Redactor().Text)
 	if h.server != nil {
-		h.server.Feeds[f.Name()] = &server.Feed{Store: f.store, Health: map[string]func() string{}}
+		h.server.Feeds[f.Name()] = &server.Feed{Store: f.store, Tokens: f.tokens, Health: f.health, Connectors: map[string]func() string{}}
 	}
 	for _, attach := range f.attachers {
 		if err := attach(ctx); err != nil {

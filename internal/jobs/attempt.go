@@ -150,5 +150,5 @@ func (q *Queue) giveUp(ctx context.Context, job *rivertype.JobRow, a args, reaso
 // follower has a key of its own for each set of attempts of the job before it.
 func follower(job *rivertype.JobRow, a args, name, cause string) Spec {
 	key := sha256.Sum256(fmt.Append(nil, a.Key, " ", job.MaxAttempts, " ", name))
-	return Spec{Name: name, Key: fmt.Sprintf("%x", key[:16]), Run: a.Run, Cause: cause}
+	return Spec{Name: name, Key: fmt.Sprintf("%x", key[:16]), Run: a.Run, Event: a.Event, Cause: cause}
 }

@@ -33,7 +33,8 @@ type Spec struct {
 	Key   string `json:"key,omitempty" river:"unique"` // tells the job from all others
 	Run   int64  `json:"run,omitempty"`                // the import that caused it
 	Ref   int64  `json:"ref,omitempty"`                // a row in the handler's own table
-	Cause string `json:"cause,omitempty"`              // on an error path: which task failed, and why
+	Event string `json:"event,omitempty"`              // what has started it, unless that was an import's changes
+	Cause string `json:"cause,omitempty"`              // why the feed is down, or on an error path: which task failed, and why
 	Wakes string `json:"wakes,omitempty"`              // the wake-up that must follow when it succeeds or is skipped
 }
 

@@ -28,6 +28,27 @@ func Exist(ctx context.Context, s *store.Store) (bool, error) {
 	return s.HasTable(ctx, "river_job")
 }
 
+// A Tally counts the jobs of one feed.
+type Tally struct{ Pending, Failed int }
+
+// Tallies returns one for each feed of the store that has such jobs. Running ones count as pending.
+func Tallies(ctx context.Context, s *store.Store) (map[string]Tally, error) {
+	tallies := map[string]Tally{}
+	if exist, err := Exist(ctx, s); err != nil || !exist {
+		return tallies, err
+	}
+	const query = `SELECT args->>'feed', count(*) FILTER (WHERE state <> 'discarded'), count(*) FILTER (WHERE state = 'discarded')
+		FROM river_job WHERE kind = 'flyo' AND state IN ('available', 'pending', 'retryable', 'running', 'scheduled', 'discarded') GROUP BY 1`
+	err := store.Each(s.DB().QueryContext(ctx, query))(func(rows *sql.Rows) error {
+		var feed string
+		var tally Tally
+		err := rows.Scan(&feed, &tally.Pending, &tally.Failed)
+		tallies[feed] = tally
+		return err
+	})
+	return tallies, err
+}
+
 // withLanePrefix narrows a list to the lanes whose names start with prefix.
 func withLanePrefix(params *river.JobListParams, prefix string) *river.JobListParams {
 	return params.Where("queue LIKE @lanes", river.NamedArgs{"lanes": prefix + "%"})

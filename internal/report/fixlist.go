@@ -61,10 +61,10 @@ func (s section) trimmed() section {
 	return s
 }
 
-func (v view) fixList() fixList {
-	v.forProvider = true
-	list := fixList{
-		Lang: cmp.Or(v.Lang, validate.English), Mark: v.mark(), MarkClass: markClasses[v.mark()], Verdict: Printable(v.verdict()),
+// emptyFixList has the words that are the same on every page.
+func (v view) emptyFixList() fixList {
+	return fixList{
+		Lang:          cmp.Or(v.Lang, validate.English),
 		Title:         v.say("Feed check for Flyo", "Feed-Prüfung für Flyo"),
 		Contract:      section{Title: v.say("The contract", "Der Vertrag"), Columns: []string{v.say("Result", "Ergebnis"), v.say("Requirement", "Anforderung")}},
 		ProblemsTitle: v.say("What to fix", "Was zu beheben ist"),
@@ -73,6 +73,12 @@ func (v view) fixList() fixList {
 		Footer: v.say("Checked by flyo-import against Flyo's published contract. flyo-import is not affiliated with Flyo.",
 			"Von flyo-import anhand des veröffentlichten Vertrags von Flyo geprüft. flyo-import ist nicht mit Flyo verbunden."),
 	}
+}
+
+func (v view) fixList() fixList {
+	v.forProvider = true
+	list := v.emptyFixList()
+	list.Mark, list.MarkClass, list.Verdict = v.mark(), markClasses[v.mark()], Printable(v.verdict())
 	for _, c := range v.contractAsKnown() {
 		status := cell{Text: v.status(c.Status), Class: string(c.Status)}
 		list.Contract.Rows = append(list.Contract.Rows, []cell{status, {Text: v.clause(c.Clause)}})

@@ -24,6 +24,7 @@ type junitCase struct {
 	Name    string        `xml:"name,attr"`
 	Class   string        `xml:"classname,attr"`
 	Failure *junitFailure `xml:"failure"`
+	Error   *junitFailure `xml:"error"`
 	Skipped *struct{}     `xml:"skipped"`
 	Output  string        `xml:"system-out,omitempty"`
 }
@@ -34,10 +35,31 @@ type junitFailure struct {
 	Text    string `xml:",chardata"`
 }
 
-// renderJUnit fails exactly the findings that fail the run, so CI and the exit
-// code agree. A failed clause has no case of its own: its findings stand for it.
+// GitLab skips a file of 30 MB or more, so a case has at most so many examples.
+const junitExamples = 100
+
 func renderJUnit(out *bytes.Buffer, v view) error {
-	name := Printable(cmp.Or(v.Feed, "flyo-import"))
+	return writeJUnit(out, v.junitSuites(Printable(cmp.Or(v.Feed, "flyo-import"))))
+}
+
+func renderManyJUnit(out *bytes.Buffer, v manyView) error {
+	var suites []junitSuite
+	for _, m := range v.members {
+		if m.Report != nil {
+			suites = append(suites, m.junitSuites(m.label)...)
+			continue
+		}
+		suite := junitSuite{Name: m.label, Errors: 1}
+		suite.add(junitCase{Name: v.Command, Class: m.label, Error: &junitFailure{Message: m.err, Type: "tool", Text: m.err}})
+		suites = append(suites, suite)
+	}
+	return writeJUnit(out, suites)
+}
+
+// junitSuites fails exactly the findings that fail the run, so CI and the exit
+// code agree. A failed clause has no case of its own: its findings stand for it.
+func (v view) junitSuites(name string) []junitSuite {
+	v = v.withExamples(junitExamples)
 	summary := slices.Concat([]string{Printable(v.verdict())}, v.plainDiff())
 	suite := junitSuite{Name: name, Output: strings.Join(summary, "\n")}
 	suite.addClauses(v)
@@ -48,7 +70,10 @@ func renderJUnit(out *bytes.Buffer, v view) error {
 		suite.addFindings(next)
 		suites = append(suites, suite)
 	}
+	return suites
+}
 
+func writeJUnit(out *bytes.Buffer, suites []junitSuite) error {
 	out.WriteString(xml.Header)
 	enc := xml.NewEncoder(out)
 	enc.Indent("", "  ")
@@ -84,7 +109,7 @@ func (s *junitSuite) addFindings(v view) {
 		message := Printable(f.Message) + ", " + v.count(f)
 		text := strings.Join(v.plain(f), "\n")
 		if f.Reaches(v.FailOn) {
-			c.Failure = &junitFailure{Message: message, Type: string(f.Severity), Text: text}
+			c.Failure = &junitFailure{Message: message, Type: string(f.Severity), Text: message + "\n" + text} // GitLab shows only the text
 			s.Failures++
 		} else {
 			c.Output = v.severity(f) + ": " + message + "\n" + text

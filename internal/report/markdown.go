@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/flyo-import/flyo-import/importer"
 )
@@ -14,17 +13,49 @@ import (
 // GitHub refuses a comment or a description with more characters than this.
 const maxMarkdown = 65_536
 
-// renderMarkdown shows fewer examples and changes until the page fits. Each list says what it has left out.
 func renderMarkdown(out *bytes.Buffer, v view) error {
+	fits := fitMarkdown(out, func(examples int) {
+		list := v.withExamples(examples).fixList()
+		fmt.Fprintf(out, "# %s\n", list.Title)
+		writeFixList(out, list, "##")
+		fmt.Fprintf(out, "\n---\n\n%s\n", list.Footer)
+	})
+	if !fits {
+		cutMarkdown(out, v)
+	}
+	return nil
+}
+
+// renderManyMarkdown puts the failed feeds first if the page must be cut, so that it is the others that go.
+func renderManyMarkdown(out *bytes.Buffer, v manyView) error {
+	write := func(members []memberView, examples int) {
+		page := v.words.emptyFixList()
+		fmt.Fprintf(out, "# %s\n\n**%s**\n", page.Title, v.verdict())
+		markdownTable(out, v.verdictTable(members))
+		for _, m := range members {
+			if m.Report != nil && out.Len() <= 4*maxMarkdown { // more bytes than that never fit
+				fmt.Fprintf(out, "\n## %s\n", markdownCode(m.label))
+				writeFixList(out, m.withExamples(examples).fixList(), "###")
+			}
+		}
+		fmt.Fprintf(out, "\n---\n\n%s\n", page.Footer)
+	}
+	if fitMarkdown(out, func(examples int) { write(v.members, examples) }) {
+		return nil
+	}
+	out.Reset()
+	write(v.failedFirst(), 3)
+	cutMarkdown(out, v.words)
+	return nil
+}
+
+// fitMarkdown writes a page with ever fewer examples and changes until it fits. Each list says what it has left out.
+func fitMarkdown(out *bytes.Buffer, write func(examples int)) (fits bool) {
 	for examples := maxMarkdown / 32; ; examples = examples * 2 / 3 {
 		out.Reset()
-		writeMarkdown(out, v.withExamples(examples))
-		if len(utf16.Encode(bytes.Runes(out.Bytes()))) <= maxMarkdown {
-			return nil
-		}
-		if examples == 0 {
-			cutMarkdown(out, v)
-			return nil
+		write(examples)
+		if fits = characters(out.String()) <= maxMarkdown; fits || examples == 0 {
+			return fits
 		}
 	}
 }
@@ -57,31 +88,31 @@ func cutMarkdown(out *bytes.Buffer, v view) {
 	out.WriteString(note)
 }
 
-func writeMarkdown(out *bytes.Buffer, v view) {
-	list := v.fixList()
-	fmt.Fprintf(out, "# %s\n\n**%s %s**\n", list.Title, list.Mark, markdownText(list.Verdict))
+// writeFixList takes the sign of its headings.
+func writeFixList(out *bytes.Buffer, list fixList, heading string) {
+	fmt.Fprintf(out, "\n**%s %s**\n", list.Mark, markdownText(list.Verdict))
 	for _, note := range list.Notes {
 		fmt.Fprintf(out, "\n%s\n", markdownText(note))
 	}
 	if len(list.Tallies) > 0 {
-		fmt.Fprintf(out, "\n## %s\n\n`%s`\n", list.Changes.Title, strings.Join(list.Tallies, "` `"))
+		fmt.Fprintf(out, "\n%s %s\n\n`%s`\n", heading, list.Changes.Title, strings.Join(list.Tallies, "` `"))
 		if list.ChangedFields != "" {
 			fmt.Fprintf(out, "\n%s\n", markdownText(list.ChangedFields))
 		}
 		markdownTable(out, list.Changes)
 	}
-	fmt.Fprintf(out, "\n## %s\n", list.Contract.Title)
+	fmt.Fprintf(out, "\n%s %s\n", heading, list.Contract.Title)
 	markdownTable(out, list.Contract)
 
 	if len(list.Problems) > 0 {
-		fmt.Fprintf(out, "\n## %s\n", list.ProblemsTitle)
+		fmt.Fprintf(out, "\n%s %s\n", heading, list.ProblemsTitle)
 	}
 	for i, p := range list.Problems {
 		key := ""
 		if p.Key != "" {
 			key = markdownCode(p.Key) + ": "
 		}
-		fmt.Fprintf(out, "\n### %d. %s%s\n\n%s · %s · `%s`\n\n%s\n", i+1, key, markdownText(p.Table.Title), p.Severity, p.Count, p.Code, markdownText(p.Meaning))
+		fmt.Fprintf(out, "\n%s# %d. %s%s\n\n%s · %s · `%s`\n\n%s\n", heading, i+1, key, markdownText(p.Table.Title), p.Severity, p.Count, p.Code, markdownText(p.Meaning))
 		markdownTable(out, p.Table)
 		if p.More != "" {
 			fmt.Fprintf(out, "\n%s\n", p.More)
@@ -89,10 +120,9 @@ func writeMarkdown(out *bytes.Buffer, v view) {
 		fmt.Fprintf(out, "\n**%s:** %s\n", list.FixLabel, markdownText(p.Fix))
 	}
 	if len(list.Inferred.Rows) > 0 {
-		fmt.Fprintf(out, "\n## %s\n", list.Inferred.Title)
+		fmt.Fprintf(out, "\n%s %s\n", heading, list.Inferred.Title)
 		markdownTable(out, list.Inferred)
 	}
-	fmt.Fprintf(out, "\n---\n\n%s\n", list.Footer)
 }
 
 func markdownTable(out *bytes.Buffer, s section) {

@@ -1,10 +1,13 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/validate"
 )
 
 // Outcome says in one line what an import did.
@@ -26,4 +29,22 @@ func Outcome(source importer.SourceSummary, rows importer.RowCounts, diff import
 		parts = append(parts, details)
 	}
 	return strings.Join(parts, ", ")
+}
+
+// Cause says in one line why an import has not stored a whole read.
+func Cause(r *importer.Report) string {
+	errors := slices.DeleteFunc(slices.Clone(r.Findings), func(f validate.Finding) bool { return f.Severity != validate.Error })
+	if len(errors) == 0 {
+		return Outcome(r.Source, r.Rows, *r.Diff)
+	}
+	stopsTheImport := func(f validate.Finding) bool {
+		rule, err := validate.Lookup(f.Code)
+		return f.Unit == "page" || err == nil && rule.IsGuard()
+	}
+	f := errors[max(0, slices.IndexFunc(errors, stopsTheImport))]
+	detail := f.Message
+	if len(f.Examples) > 0 {
+		detail = cmp.Or(f.Examples[0].Detail, detail)
+	}
+	return shorten(f.Code+": "+detail, 300)
 }

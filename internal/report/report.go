@@ -13,17 +13,18 @@ import (
 
 // A Format is one way to render a report.
 type Format struct {
-	Name   string
-	render func(*bytes.Buffer, view) error
+	Name       string
+	render     func(*bytes.Buffer, view) error
+	renderMany func(*bytes.Buffer, manyView) error
 }
 
 var formats = []Format{
-	{"text", renderText},
-	{"json", renderJSON},
-	{"junit", renderJUnit},
-	{"github", renderGitHub},
-	{"markdown", renderMarkdown},
-	{"html", renderHTML},
+	{"text", renderText, renderManyText},
+	{"json", renderJSON, renderManyJSON},
+	{"junit", renderJUnit, renderManyJUnit},
+	{"github", renderGitHub, renderManyGitHub},
+	{"markdown", renderMarkdown, renderManyMarkdown},
+	{"html", renderHTML, renderManyHTML},
 }
 
 // Formats returns the names of the formats.

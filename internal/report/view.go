@@ -27,7 +27,10 @@ func (v view) say(en, de string, args ...string) string {
 
 var itoa = strconv.Itoa
 
-// Printable spells out the characters that could steer a terminal or reorder a line.
+// The runner of GitHub takes this for the start of a command, anywhere in a line of a job's output.
+const runnerCommand, tamedCommand = "##[", `##\u005b`
+
+// Printable spells out the characters that could steer a terminal or a CI runner, or reorder a line.
 func Printable(text string) string {
 	var out strings.Builder
 	for _, r := range text {
@@ -40,7 +43,7 @@ func Printable(text string) string {
 			out.WriteRune(r)
 		}
 	}
-	return out.String()
+	return strings.ReplaceAll(out.String(), runnerCommand, tamedCommand)
 }
 
 // steers is true of such characters that JSON does not escape by itself.
@@ -114,14 +117,22 @@ func (v view) cells(e validate.Example, width int) []string {
 
 // plain returns a finding's examples and fix as lines without layout.
 func (v view) plain(f validate.Finding) []string {
-	var lines []string
-	for _, e := range f.Examples {
-		lines = append(lines, strings.Join(slices.DeleteFunc(v.cells(e, 80), func(cell string) bool { return cell == "" }), "  "))
-	}
+	lines := v.exampleLines(f)
 	if more := v.more(f); more != "" {
 		lines = append(lines, more)
 	}
-	lines = append(lines, v.fixLabel()+" "+Printable(f.Hint))
+	return append(lines, v.fixLines(f)...)
+}
+
+func (v view) exampleLines(f validate.Finding) (lines []string) {
+	for _, e := range f.Examples {
+		lines = append(lines, strings.Join(slices.DeleteFunc(v.cells(e, 80), func(cell string) bool { return cell == "" }), "  "))
+	}
+	return lines
+}
+
+func (v view) fixLines(f validate.Finding) []string {
+	lines := []string{v.fixLabel() + " " + Printable(f.Hint)}
 	if f.OperatorHint != "" {
 		lines = append(lines, v.operatorLabel()+" "+Printable(f.OperatorHint))
 	}

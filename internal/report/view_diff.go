@@ -132,12 +132,7 @@ func (v view) plainDiff() (lines []string) {
 	if !v.hasDiff() {
 		return nil
 	}
-	for _, t := range v.tallies() {
-		lines = append(lines, t.Text)
-	}
-	if fields := v.changedFields(); fields != "" {
-		lines = append(lines, fields)
-	}
+	lines = v.diffCounts()
 	for _, group := range v.changeGroups() {
 		for _, line := range group.Lines {
 			lines = append(lines, strings.TrimSpace(strings.Join(group.cells(line, valueWidth), "  ")))
@@ -145,6 +140,20 @@ func (v view) plainDiff() (lines []string) {
 		if group.More != "" {
 			lines = append(lines, signs[group.Action]+" "+group.More)
 		}
+	}
+	return lines
+}
+
+// diffCounts returns the lines of plainDiff that name no row.
+func (v view) diffCounts() (lines []string) {
+	if !v.hasDiff() {
+		return nil
+	}
+	for _, t := range v.tallies() {
+		lines = append(lines, t.Text)
+	}
+	if fields := v.changedFields(); fields != "" {
+		lines = append(lines, fields)
 	}
 	return lines
 }

@@ -4,12 +4,10 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/base64"
-	"fmt"
+	"errors"
 	"math"
 	"net/http"
 	"net/url"
-	"strings"
 
 	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/jsonx"
@@ -23,35 +21,11 @@ const (
 	minPageSize = 1000
 )
 
-// A cursor is where a page starts. Going by id, no row is skipped or repeated when others come and go.
-type cursor struct {
-	page, size int
-	after      string
-}
-
-func (c cursor) String() string {
-	return fmt.Sprintf("%d.%d.%s", c.page, c.size, base64.RawURLEncoding.EncodeToString([]byte(c.after)))
-}
-
-func parseCursor(text string) (c cursor, ok bool) {
-	if text == "" {
-		return cursor{page: 1}, true
-	}
-	var encoded string
-	if _, err := fmt.Sscanf(text, "%d.%d.%s", &c.page, &c.size, &encoded); err != nil {
-		return c, false
-	}
-	after, err := base64.RawURLEncoding.DecodeString(encoded)
-	c.after = string(after)
-	return c, err == nil && c.page > 1 && c.size > 0
-}
-
 func (s *Server) feed(w http.ResponseWriter, r *http.Request) {
 	name, query := r.PathValue("name"), r.URL.Query()
-	scheme, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	at, ok := parseCursor(query.Get("cursor"))
 	switch {
-	case s.Token != "" && !SameSecret(query.Get("token"), s.Token) && (!strings.EqualFold(scheme, "Bearer") || !SameSecret(bearer, s.Token)):
+	case !s.mayRead(r, name):
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		Refuse(w, http.StatusUnauthorized, "send the token as ?token= or as a bearer token")
 	case s.Feeds[name] == nil:
@@ -59,33 +33,47 @@ func (s *Server) feed(w http.ResponseWriter, r *http.Request) {
 	case !ok:
 		Refuse(w, http.StatusBadRequest, "this is not the cursor of a next link")
 	default:
-		page := &feedPage{w: w, at: at, link: func(next cursor) string {
+		s.servePage(&feedPage{w: w, request: r, at: at, link: func(next cursor) string {
 			link := url.Values{"cursor": {next.String()}}
 			if query.Has("token") {
 				link.Set("token", query.Get("token"))
 			}
 			return s.BaseURL(r) + "/feeds/" + url.PathEscape(name) + "?" + link.Encode()
-		}}
-		err := s.Feeds[name].Store.View(r.Context(), name, func(feed *store.Feed) error { return page.write(r.Context(), feed) })
-		if err != nil && page.rows > 0 {
-			panic(http.ErrAbortHandler) // the client must not take half a page for a whole one
-		} else if err != nil {
-			w.Header().Del("Link")
-			s.StoreDown(w, r, err)
+		}}, name)
+	}
+}
+
+func (s *Server) servePage(page *feedPage, name string) {
+	w, ctx := page.w, page.request.Context()
+	err := s.Feeds[name].Store.View(ctx, name, func(feed *store.Feed) error { return page.write(ctx, feed) })
+	switch {
+	case err == nil:
+	case page.rows > 0:
+		panic(http.ErrAbortHandler) // the client must not take half a page for a whole one
+	case errors.Is(err, errPlaceLost):
+		Refuse(w, http.StatusConflict, err.Error())
+	default:
+		for _, header := range []string{"Link", "ETag", "Last-Modified"} {
+			w.Header().Del(header)
 		}
+		s.StoreDown(w, page.request, err)
 	}
 }
 
 type feedPage struct {
-	w      http.ResponseWriter
-	at     cursor
-	link   func(cursor) string
-	fields []importer.FieldSummary
-	text   map[string]bool
-	rows   int
+	w       http.ResponseWriter
+	request *http.Request
+	at      cursor
+	link    func(cursor) string
+	fields  []importer.FieldSummary
+	text    map[string]bool
+	rows    int
 }
 
-func (p *feedPage) write(ctx context.Context, feed *store.Feed) error {
+func (p *feedPage) write(ctx context.Context, feed *store.Feed) (err error) {
+	if p.at.after, err = p.at.resolve(ctx, feed); err != nil {
+		return err
+	}
 	if p.at.page == 1 {
 		count, err := feed.Count(ctx)
 		if err != nil {
@@ -102,14 +90,25 @@ func (p *feedPage) write(ctx context.Context, feed *store.Feed) error {
 	} else if last, err := feed.PageEnd(ctx, p.at.after, p.at.size); err != nil {
 		return err
 	} else if last != "" {
-		p.w.Header().Set("Link", "<"+p.link(cursor{p.at.page + 1, p.at.size, last})+`>; rel="next"`)
+		p.w.Header().Set("Link", "<"+p.link(cursorAfter(last, p.at.page+1, p.at.size))+`>; rel="next"`)
 	}
+	pulse, err := feed.Pulse(ctx)
+	if err != nil {
+		return err
+	}
+	if isCurrent := setValidators(p.w, p.request, pulse.Modified); isCurrent {
+		p.w.WriteHeader(http.StatusNotModified)
+		return nil
+	}
+	return p.writeRows(ctx, feed)
+}
+
+func (p *feedPage) writeRows(ctx context.Context, feed *store.Feed) error {
 	if err := p.readMapping(ctx, feed); err != nil {
 		return err
 	}
 
 	p.w.Header().Set("Content-Type", "application/json")
-	p.w.Header().Set("Cache-Control", "no-store")
 	out := bufio.NewWriterSize(p.w, 64<<10)
 	_ = out.WriteByte('[') // Flush repeats the error
 	var row []byte

@@ -2,6 +2,7 @@
 package server
 
 import (
+	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
@@ -13,34 +14,45 @@ import (
 	"strings"
 	"time"
 
+	"github.com/klauspost/compress/gzhttp"
+
+	"github.com/flyo-import/flyo-import/internal/health"
 	"github.com/flyo-import/flyo-import/internal/store"
 )
 
 // A Server serves some feeds. Connectors add their routes to Mux.
 type Server struct {
-	Mux       http.ServeMux
-	Feeds     map[string]*Feed // by name
-	Token     string           // guards the feeds, if set
-	PublicURL string           // how clients reach us; if empty, by the Host that they send
-	Log       *slog.Logger
+	Mux        http.ServeMux
+	Feeds      map[string]*Feed // by name
+	Token      string           // opens every feed, if set
+	AdminToken string           // opens the status, if set
+	PublicURL  string           // how clients reach us; if empty, by the Host that they send
+	Log        *slog.Logger
 
 	stopping <-chan struct{}
 }
 
 // A Feed is one that is served.
 type Feed struct {
-	Store *store.Store
-	// Health has a line for each connector with a state. It is public, so it names no detail.
-	Health map[string]func() string
+	Store  *store.Store
+	Tokens []string // each opens this feed
+	Health *health.Feed
+	// Connectors has a line for each one with a state. It is public, so it names no detail.
+	Connectors map[string]func() string
 }
 
 // Serve answers until ctx ends, and then lets running requests finish for a while.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	s.stopping = ctx.Done()
-	s.Mux.HandleFunc("GET /healthz", s.health)
+	s.Mux.HandleFunc("GET /healthz", s.liveness)
 	s.Mux.HandleFunc("GET /feeds/{name}", s.feed)
+	s.addStatusRoutes()
+	compressed, err := gzhttp.NewWrapper(gzhttp.MinSize(0), gzhttp.CompressionLevel(gzip.BestSpeed), gzhttp.EnableZstd(false))
+	if err != nil {
+		return err
+	}
 	server := &http.Server{
-		Handler: http.HandlerFunc(s.logged), ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
+		Handler: compressed(http.HandlerFunc(s.logged)), ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: 5 * time.Minute, IdleTimeout: 2 * time.Minute,
 	}
 	failed := make(chan error, 1)
@@ -95,7 +107,7 @@ func (s *Server) StoreDown(w http.ResponseWriter, r *http.Request, err error) {
 	Refuse(w, http.StatusServiceUnavailable, "the store does not answer")
 }
 
-func (s *Server) health(w http.ResponseWriter, r *http.Request) {
+func (s *Server) liveness(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), 5*time.Second)
 	defer cancel()
 	body := struct {
@@ -107,7 +119,7 @@ func (s *Server) health(w http.ResponseWriter, r *http.Request) {
 			s.StoreDown(w, r, err)
 			return
 		}
-		for connector, state := range feed.Health {
+		for connector, state := range feed.Connectors {
 			if body.Feeds[name] == nil {
 				body.Feeds[name] = map[string]string{}
 			}

@@ -110,6 +110,9 @@ func (w *Writer) Apply(ctx context.Context, changes *importer.Changeset) error {
 		if err := w.writeRows(ctx, tx, changes); err != nil {
 			return err
 		}
+		if err := w.noteModified(ctx, tx, commit); err != nil {
+			return err
+		}
 		if err := w.updateFeed(ctx, tx, changes); err != nil {
 			return err
 		}
@@ -137,6 +140,17 @@ func (w *Writer) writeRows(ctx context.Context, tx *sql.Tx, changes *importer.Ch
 		}
 	}
 	return w.closeHistory(ctx, tx, hasEntries || changes.Report.Diff.Insert > 0)
+}
+
+// noteModified must come before the feed's mapping is replaced.
+func (w *Writer) noteModified(ctx context.Context, tx *sql.Tx, commit *Commit) error {
+	before, err := (&Feed{ID: w.ID, store: w.store, q: tx}).Mapping(ctx)
+	isAsBefore := !commit.Changed() && before != nil && before.Equal(commit.Mapping)
+	if err != nil || isAsBefore {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `UPDATE flyo_feeds SET modified = CASE WHEN modified < $1 THEN $1 ELSE modified + 1 END WHERE id = $2`, time.Now().Unix(), w.ID)
+	return err
 }
 
 // updateFeed leaves alone each column for which it has no value.

@@ -30,6 +30,7 @@ var owners = map[string]string{
 	"flyo_states":       thisPackage,
 	"flyo_history":      thisPackage,
 	"flyo_history_runs": thisPackage,
+	"flyo_troubles":     thisPackage,
 	"river_job":         "internal/jobs/river_table.go",
 	"flyo_changes":      "internal/jobs/tasks/changes_table.go",
 	"flyo_files":        "internal/connect/archive/files_table.go",

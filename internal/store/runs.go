@@ -27,6 +27,16 @@ type Run struct {
 	Summary
 }
 
+// IsImport tells a read of the feed's own source from a run that was handed its rows.
+func (r Run) IsImport() bool { return r.Origin == ownSource }
+
+// Took returns how long a run has taken, if it has ended.
+func (r Run) Took() (took time.Duration, hasEnded bool) {
+	started, _ := time.Parse(time.RFC3339, r.StartedAt)
+	finished, err := time.Parse(time.RFC3339, r.FinishedAt)
+	return finished.Sub(started), err == nil
+}
+
 // A Summary is the head of a report, kept apart so that a list of runs loads no reports.
 type Summary struct {
 	OK     bool                    `json:"ok"`
@@ -83,13 +93,16 @@ func Storable(text string) string {
 }
 
 // Runs returns the audit log, newest first.
-func (f *Feed) Runs(ctx context.Context) ([]Run, error) {
+func (f *Feed) Runs(ctx context.Context) ([]Run, error) { return f.runs(ctx, `ORDER BY id DESC`) }
+
+// runs takes the end of its query.
+func (f *Feed) runs(ctx context.Context, which string) ([]Run, error) {
 	runs := []Run{}
 	if f.q == nil {
 		return runs, nil
 	}
 	err := Each(f.q.QueryContext(ctx, `SELECT id, origin, started_at, coalesce(finished_at, ''), status, coalesce(error, ''), summary
-		FROM flyo_runs WHERE feed_id = $1 ORDER BY id DESC`, f.ID))(func(rows *sql.Rows) error {
+		FROM flyo_runs WHERE feed_id = $1 `+which, f.ID))(func(rows *sql.Rows) error {
 		var run Run
 		var summary []byte
 		err := rows.Scan(&run.ID, &run.Origin, &run.StartedAt, &run.FinishedAt, &run.Status, &run.Error, &summary)

@@ -25,6 +25,11 @@ func (f *Feed) Page(ctx context.Context, after string, limit int, visit func(id,
 	return f.scan(ctx, "data", after, 0, limit, visit)
 }
 
+// IDs is Page without the rows' data.
+func (f *Feed) IDs(ctx context.Context, after string, visit func(id []byte) error) error {
+	return f.scan(ctx, "NULL", after, 0, math.MaxInt, func(id, _ []byte) error { return visit(id) })
+}
+
 // PageEnd returns the last id of that page if more rows follow it, and else nothing.
 func (f *Feed) PageEnd(ctx context.Context, after string, limit int) (string, error) {
 	var ids []string

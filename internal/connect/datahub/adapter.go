@@ -13,6 +13,7 @@ import (
 const (
 	origin     = "datahub"
 	outboxJob  = "flyo:datahub-outbox"
+	refusedJob = "flyo:datahub-refused"
 	inboxJob   = "flyo:datahub-inbox"
 	messageJob = "flyo:datahub-message"
 )
@@ -36,6 +37,7 @@ func (x *Exchange) Add(ctx context.Context, c *config.DataHub, target push.Targe
 	a := &Adapter{exchange: x, config: c, target: target, store: target.Store, queue: queue}
 	x.adapters = append(x.adapters, a)
 	queue.Handle(outboxJob, jobs.Handler{Work: a.sendAll, Delay: c.RetryDelay, ServeOnly: true})
+	queue.Handle(refusedJob, jobs.Handler{Work: a.sendAgain, Attempts: 1})
 	queue.Handle(inboxJob, jobs.Handler{Work: a.applyAll, Delay: min(c.RetryDelay, 2*time.Second)})
 	queue.Handle(messageJob, jobs.Handler{Work: a.tryAgain, Delay: c.RetryDelay, Attempts: c.Attempts})
 	feed, err := a.store.FeedID(ctx, target.Options.Feed)

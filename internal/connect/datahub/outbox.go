@@ -72,21 +72,47 @@ func (a *Adapter) envelopeOf(w importer.Write, foreign []pair, now text) envelop
 	return e
 }
 
-// sendAll never passes a message that has not been taken, so the order holds.
+// sendAll never passes a message that the hub may still take, so the order holds.
 func (a *Adapter) sendAll(ctx context.Context, _ *jobs.Attempt) (string, error) {
-	for sent := 0; ; sent++ {
+	refused, err := a.refusedRecords(ctx)
+	if err != nil {
+		return "", err
+	}
+	for sent, tried := 0, 0; ; tried++ {
 		m, found, err := a.outbox.oldest(ctx)
+		if err != nil || !found {
+			return jobs.Did("sent", sent, "message", "messages"), err
+		}
+		// A message has the whole record, so an earlier one must never be sent after it.
+		if earlier, isReplaced := refused[m.record()]; isReplaced {
+			if err := a.outbox.delete(ctx, earlier); err != nil {
+				return "", err
+			}
+		}
+		err = a.send(ctx, m)
+		if err != nil && !isRefusedForGood(err) {
+			a.noteTrouble(ctx, sending, err)
+			return "", err
+		}
+		if tried == 0 {
+			a.noteTrouble(ctx, sending, nil)
+		}
+		if err != nil {
+			refused[m.record()] = m.id
+			err = a.setAside(ctx, m, err)
+		} else {
+			sent++
+			err = a.outbox.delete(context.WithoutCancel(ctx), m.id)
+		}
 		if err != nil {
 			return "", err
 		}
-		if !found {
-			return jobs.Did("sent", sent, "message", "messages"), nil
-		}
-		if _, err := a.exchange.call(ctx, http.MethodPost, a.config.Paths.Send, m.body); err != nil {
-			return "", fmt.Errorf("cannot send message %s: %w", jsonx.String(jsonx.At(m.body, "Id")), err)
-		}
-		if err := a.outbox.delete(context.WithoutCancel(ctx), m.id); err != nil {
-			return "", err
-		}
 	}
+}
+
+func (a *Adapter) send(ctx context.Context, m outgoing) error {
+	if _, err := a.exchange.call(ctx, http.MethodPost, a.config.Paths.Send, m.body); err != nil {
+		return fmt.Errorf("cannot send message %s about %q: %w", jsonx.String(jsonx.At(m.body, "Id")), m.record(), err)
+	}
+	return nil
 }

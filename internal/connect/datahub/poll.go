@@ -21,9 +21,13 @@ import (
 // Poll receives until ctx ends or the exchange stops. Of several processes one
 // polls and the others stand by, so that messages enter the inbox in the hub's order.
 func (x *Exchange) Poll(ctx context.Context) {
-	for !x.stopped.Load() {
+	for {
 		err := x.pollLocked(ctx)
-		if ctx.Err() == nil && err != nil && !errors.Is(err, store.ErrLocked) && !errors.Is(err, errStopped) {
+		if ctx.Err() == nil && err != nil && !errors.Is(err, store.ErrLocked) {
+			x.noteReceiving(ctx, err)
+			if errors.Is(err, errStopped) {
+				return
+			}
 			x.log.Warn("cannot receive from DataHUB", "error", x.client.Redact(err.Error()))
 		}
 		if !sleep(ctx, x.config.Poll) {
@@ -47,21 +51,44 @@ func (x *Exchange) pollLocked(ctx context.Context) error {
 		return err
 	}
 	defer lock.Release()
-	for lock.Held(ctx) {
-		reply, err := x.call(ctx, http.MethodGet, x.config.Paths.Receive, nil)
-		switch {
-		case timedOut(err): // a long poll with nothing to say
-		case err != nil:
+	for polls := 0; lock.Held(ctx); polls++ {
+		isIdle, err := x.pollOnce(ctx)
+		if err != nil {
 			return err
-		case reply.Status != http.StatusNoContent && len(reply.Body) > 0:
-			if err := x.receive(ctx, reply); err != nil {
-				return err
-			}
-		case !sleep(ctx, x.config.Poll):
+		}
+		if polls == 0 {
+			x.noteReceiving(ctx, nil)
+		}
+		if isIdle && !sleep(ctx, x.config.Poll) {
 			return nil
 		}
 	}
 	return errors.New("the store's lock was lost")
+}
+
+// pollOnce reports whether the hub has said at once that it has no message.
+func (x *Exchange) pollOnce(ctx context.Context) (isIdle bool, err error) {
+	reply, err := x.call(ctx, http.MethodGet, x.config.Paths.Receive, nil)
+	switch {
+	case timedOut(err):
+		return false, x.ping(ctx)
+	case err != nil:
+		return false, err
+	case reply.Status == http.StatusNoContent || len(reply.Body) == 0:
+		return true, nil
+	}
+	return false, x.receive(ctx, reply)
+}
+
+// ping tells a long poll with nothing to say from a hub that hangs. Any status will do as an answer.
+func (x *Exchange) ping(ctx context.Context) error {
+	_, err := x.send(ctx, http.MethodOptions, "", nil, "")
+	hasAnswered := err == nil || httpx.StatusOf(err) != 0
+	x.failing.Store(!hasAnswered)
+	if hasAnswered {
+		return nil
+	}
+	return fmt.Errorf("the hub does not answer: %w", err)
 }
 
 // receive commits a message and only then acknowledges it. One that cannot be

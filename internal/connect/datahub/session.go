@@ -17,7 +17,7 @@ import (
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 )
 
-var errStopped = errors.New("stopped: DataHUB refused the authorization (401); check the login, and restart serve")
+var errStopped = errors.New("stopped: DataHUB refused the authorization")
 
 // An Exchange is one login at one hub. Its feeds share it, since the hub has one line of messages for a system.
 type Exchange struct {
@@ -26,9 +26,10 @@ type Exchange struct {
 	log      *slog.Logger
 	adapters []*Adapter
 
-	mu               sync.Mutex // held while tokens are fetched
-	tokens           tokens
-	stopped, failing atomic.Bool
+	mu        sync.Mutex // held while tokens are fetched
+	tokens    tokens
+	stoppedBy atomic.Int64 // the status with which the hub has refused us, or 0
+	failing   atomic.Bool
 }
 
 type tokens struct {
@@ -44,17 +45,36 @@ func NewExchange(c *config.DataHub, session *httpx.Session, log *slog.Logger) *E
 // Health is a line for /healthz.
 func (x *Exchange) Health() string {
 	switch {
-	case x.stopped.Load():
-		return errStopped.Error()
+	case x.stopped() != nil:
+		return x.stopped().Error()
 	case x.failing.Load():
 		return "failing: the last call did not work, and is being tried again"
 	}
 	return "ok"
 }
 
+// stopped returns why no more calls are made, or nil.
+func (x *Exchange) stopped() error {
+	if status := x.stoppedBy.Load(); status != 0 {
+		return fmt.Errorf("%w (%d); check the login, and restart serve", errStopped, status)
+	}
+	return nil
+}
+
+// endsExchange reports whether asking for tokens again could only get the same answer.
+func endsExchange(isRefresh bool, status int) bool {
+	isForNow := status == http.StatusRequestTimeout || status == http.StatusTooManyRequests
+	return status == http.StatusUnauthorized || isRefresh && status/100 == 4 && !isForNow
+}
+
 // call makes one request of the transport API. After a 401 it refreshes the token and repeats it.
 func (x *Exchange) call(ctx context.Context, method, path string, body []byte) (reply httpx.Reply, err error) {
-	defer func() { x.failing.Store(err != nil && !timedOut(err)) }()
+	defer func() {
+		if mayBeLongPoll := method == http.MethodGet && timedOut(err); !mayBeLongPoll {
+			isAboutMessage := method == http.MethodPost && isRefusedForGood(err)
+			x.failing.Store(err != nil && !isAboutMessage)
+		}
+	}()
 	var token string
 	for range 2 {
 		if token, err = x.token(ctx, token); err != nil {
@@ -81,9 +101,10 @@ func (x *Exchange) send(ctx context.Context, method, path string, body []byte, t
 func (x *Exchange) token(ctx context.Context, refused string) (string, error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if x.stopped.Load() {
-		return "", errStopped
-	} else if x.tokens.Access != refused {
+	if err := x.stopped(); err != nil {
+		return "", err
+	}
+	if x.tokens.Access != refused {
 		return x.tokens.Access, nil
 	}
 	step, path, body := "refresh", x.config.Paths.Refresh, fmt.Appendf(nil, `{"refreshToken":%s}`, jsonx.Quote(x.tokens.Refresh))
@@ -93,10 +114,10 @@ func (x *Exchange) token(ctx context.Context, refused string) (string, error) {
 	reply, err := x.send(ctx, http.MethodPost, path, body, "")
 	fresh := tokens{Refresh: x.tokens.Refresh}
 	switch {
-	case httpx.StatusOf(err) == http.StatusUnauthorized:
-		x.stopped.Store(true)
-		x.log.Error("the DataHUB exchange is "+errStopped.Error(), "step", step)
-		return "", errStopped
+	case endsExchange(refused != "", httpx.StatusOf(err)):
+		x.stoppedBy.Store(int64(httpx.StatusOf(err)))
+		x.log.Error("the DataHUB exchange is "+x.stopped().Error(), "step", step)
+		return "", x.stopped()
 	case err != nil:
 		return "", fmt.Errorf("%s: %s", step, err.Error()) // not the call's own status or timeout
 	case json.Unmarshal(reply.Body, &fresh) != nil || fresh.Access == "":

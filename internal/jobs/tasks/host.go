@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/dop251/goja"
 
+	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/jobs"
 	"github.com/flyo-import/flyo-import/internal/suggest"
@@ -61,6 +63,8 @@ func (h *host) getValue(name string) goja.Value {
 		return h.vm.ToValue(h.feed)
 	case name == "run":
 		return h.vm.ToValue(h.attempt.Run)
+	case name == "event":
+		return h.vm.ToValue(cmp.Or(h.attempt.Event, string(config.Changes)))
 	case name == "error" && h.attempt.Cause != "":
 		return h.vm.ToValue(h.attempt.Cause)
 	case name != "changes":

@@ -1,4 +1,4 @@
-// Package tasks runs the webhooks and scripts that follow an import which changed something.
+// Package tasks runs the webhooks and scripts that follow an import which changed something, a failure or a recovery.
 package tasks
 
 import (
@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -69,7 +70,11 @@ func (s *Set) Attach(st *store.Store, queue *jobs.Queue) store.Hook {
 		queue.Handle(task.Name, jobs.Handler{
 			Attempts: task.Attempts, Delay: task.RetryDelay, Then: task.Then, OnError: task.OnError,
 			Work: func(ctx context.Context, attempt *jobs.Attempt) (string, error) {
-				return task.Message, s.actions[task.Name](ctx, attempt, storedParts(ctx, table, attempt.Run))
+				changes := storedParts(ctx, table, attempt.Run)
+				if attempt.Event != "" {
+					changes = noChanges
+				}
+				return task.Message, s.actions[task.Name](ctx, attempt, changes)
 			},
 		})
 	}
@@ -90,10 +95,35 @@ func (s *Set) Attach(st *store.Store, queue *jobs.Queue) store.Hook {
 	}}
 }
 
+func (s *Set) startedBy(event config.Event) []config.Task {
+	return slices.DeleteFunc(slices.Clone(s.tasks.List), func(task config.Task) bool {
+		return task.Follows || !slices.Contains(task.When, event)
+	})
+}
+
+// HasAlerts reports whether a failure or a recovery starts any task.
+func (s *Set) HasAlerts() bool {
+	return len(s.startedBy(config.Failure))+len(s.startedBy(config.Recovery)) > 0
+}
+
+// Start queues the tasks of a failure or a recovery. run is the feed's last.
+func (s *Set) Start(ctx context.Context, tx *sql.Tx, queue *jobs.Queue, event config.Event, run int64, cause string) error {
+	var specs []jobs.Spec
+	for _, task := range s.startedBy(event) {
+		specs = append(specs, jobs.Spec{Name: task.Name, Key: rand.Text(), Run: run, Event: string(event), Cause: store.Storable(s.redact(cause))})
+	}
+	return queue.Add(ctx, tx, specs...)
+}
+
+func noChanges(_ int, visit func([]byte) error) error { return visit([]byte("[]")) }
+
 // reached returns the tasks that the import itself starts: those that follow no other, or an immediate one.
 func (s *Set) reached(c *store.Commit) (tasks []config.Task) {
-	for _, first := range s.tasks.List {
-		for task := &first; task != nil && !first.Follows && c.Changed(); task = s.tasks.Find(task.Then) {
+	if !c.Changed() {
+		return nil
+	}
+	for _, first := range s.startedBy(config.Changes) {
+		for task := &first; task != nil; task = s.tasks.Find(task.Then) {
 			tasks = append(tasks, *task)
 			if !task.Immediate {
 				break

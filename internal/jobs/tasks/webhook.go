@@ -25,8 +25,13 @@ type webhook struct {
 // send posts the parts in order. A later attempt goes on at the part that failed.
 func (w webhook) send(ctx context.Context, attempt *jobs.Attempt, changes parts) error {
 	head := fmt.Sprintf(`{"feed":%s,"run":%d,`, jsonx.Quote(w.feed), attempt.Run)
+	if attempt.Event != "" {
+		head += fmt.Sprintf(`"event":%s,`, jsonx.Quote(attempt.Event))
+	}
 	if attempt.Cause != "" {
 		head += fmt.Sprintf(`"error":%s,`, jsonx.Quote(attempt.Cause))
+	} else if attempt.Event != "" {
+		head += `"error":null,`
 	}
 	part := attempt.Progress
 	err := changes(part, func(changes []byte) error {

@@ -2,9 +2,11 @@
 ALTER TABLE flyo_feeds
     ADD COLUMN last_success text,
     ADD COLUMN accepted_rows bigint NOT NULL DEFAULT 0,
-    ADD COLUMN history_expired bigint NOT NULL DEFAULT 0;
+    ADD COLUMN history_expired bigint NOT NULL DEFAULT 0,
+    ADD COLUMN modified bigint NOT NULL DEFAULT 0,
+    ADD COLUMN alerted boolean NOT NULL DEFAULT false;
 -- As text, because the JSON operators refuse a summary that has \u0000 anywhere.
-UPDATE flyo_feeds SET last_success = (
+UPDATE flyo_feeds SET modified = floor(extract(epoch FROM now())), last_success = (
     SELECT max(finished_at) FROM flyo_runs
     WHERE feed_id = flyo_feeds.id AND origin = 'import' AND summary::text LIKE '%"complete":true%"applied":true%'
 );
@@ -49,6 +51,16 @@ CREATE TABLE flyo_history_runs (
     PRIMARY KEY (feed_id, run_id)
 );
 
+CREATE TABLE flyo_troubles (
+    feed_id   bigint NOT NULL,
+    connector text NOT NULL,
+    part      text NOT NULL,
+    cause     text NOT NULL,
+    PRIMARY KEY (feed_id, connector, part)
+);
+
+ALTER TABLE flyo_outbox ADD COLUMN refusal text;
+
 -- A role that could read or write the rows must still be able to.
 -- +goose StatementBegin
 DO $$
@@ -59,14 +71,14 @@ BEGIN
         FROM pg_class, aclexplode(relacl)
         WHERE pg_class.oid = 'flyo_rows'::regclass AND privilege_type = 'SELECT'
     LOOP
-        EXECUTE 'GRANT SELECT ON flyo_mappings, flyo_states, flyo_history, flyo_history_runs TO ' || role_name;
+        EXECUTE 'GRANT SELECT ON flyo_mappings, flyo_states, flyo_history, flyo_history_runs, flyo_troubles TO ' || role_name;
     END LOOP;
     FOR role_name IN
         SELECT CASE WHEN grantee = 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
         FROM pg_class, aclexplode(relacl)
         WHERE pg_class.oid = 'flyo_rows'::regclass AND privilege_type = 'INSERT'
     LOOP
-        EXECUTE 'GRANT INSERT, UPDATE, DELETE ON flyo_mappings, flyo_states, flyo_history, flyo_history_runs TO ' || role_name;
+        EXECUTE 'GRANT INSERT, UPDATE, DELETE ON flyo_mappings, flyo_states, flyo_history, flyo_history_runs, flyo_troubles TO ' || role_name;
     END LOOP;
 END $$;
 -- +goose StatementEnd

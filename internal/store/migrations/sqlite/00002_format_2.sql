@@ -2,7 +2,9 @@
 ALTER TABLE flyo_feeds ADD COLUMN last_success TEXT;
 ALTER TABLE flyo_feeds ADD COLUMN accepted_rows INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE flyo_feeds ADD COLUMN history_expired INTEGER NOT NULL DEFAULT 0;
-UPDATE flyo_feeds SET last_success = (
+ALTER TABLE flyo_feeds ADD COLUMN modified INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE flyo_feeds ADD COLUMN alerted INTEGER NOT NULL DEFAULT 0;
+UPDATE flyo_feeds SET modified = unixepoch(), last_success = (
     SELECT max(finished_at) FROM flyo_runs
     WHERE feed_id = flyo_feeds.id AND origin = 'import' AND summary LIKE '%"complete":true%"applied":true%'
 );
@@ -43,3 +45,13 @@ CREATE TABLE flyo_history_runs (
     at      TEXT NOT NULL,
     PRIMARY KEY (feed_id, run_id)
 ) WITHOUT ROWID;
+
+CREATE TABLE flyo_troubles (
+    feed_id   INTEGER NOT NULL,
+    connector TEXT NOT NULL,
+    part      TEXT NOT NULL,
+    cause     TEXT NOT NULL,
+    PRIMARY KEY (feed_id, connector, part)
+);
+
+ALTER TABLE flyo_outbox ADD COLUMN refusal TEXT;
