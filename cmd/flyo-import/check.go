@@ -74,7 +74,7 @@ func checkOne(c *cli.Context, t task, out *output) error {
 }
 
 func checkMany(c *cli.Context, tasks []task, out *output) error {
-	many := report.Many{Command: c.Command.Name, Lang: validate.Lang(c.String("lang"))}
+	many := report.Many{Command: commandName(c), Lang: validate.Lang(c.String("lang"))}
 	var results []*importer.Report
 	var checked []task
 	var failures []error
@@ -84,7 +84,6 @@ func checkMany(c *cli.Context, tasks []task, out *output) error {
 			return c.Err()
 		}
 		if err == nil {
-			many.Command = result.Command
 			results, checked = append(results, result), append(checked, t)
 		} else {
 			result = nil
@@ -96,6 +95,14 @@ func checkMany(c *cli.Context, tasks []task, out *output) error {
 		return err
 	}
 	return exitFor(c, results...)
+}
+
+// commandName is the one in the reports.
+func commandName(c *cli.Context) string {
+	if c.Bool("dry-run") {
+		return "diff"
+	}
+	return c.Command.Name
 }
 
 func exitFor(c *cli.Context, results ...*importer.Report) error {

@@ -34,6 +34,7 @@ type fakeHub struct {
 	mu            sync.Mutex
 	token         int // the number of the one that is valid
 	refuseRefresh bool
+	refusesTitle  string // if set, a message with this title gets 422
 	waiting       []string
 	acknowledged  int
 	sent          []hubEnvelope
@@ -76,6 +77,9 @@ func (h *fakeHub) answer(r *http.Request, body string) http.HandlerFunc {
 		var e hubEnvelope
 		assert.NoError(h.t, json.Unmarshal([]byte(body), &e))
 		assert.Regexp(h.t, `^\{"Id":"[\w-]{36}","Type":"(upsert|delete)","ClassId":"\w+","Source":"flyo","CreationTime":"[^"]+","Body":\{"Ids":\[\{"System":"flyo","Id":`, body)
+		if h.refusesTitle != "" && e.Body.Data["title"] == h.refusesTitle {
+			return Reply(422, "")
+		}
 		h.sent = append(h.sent, e)
 		return OK("{}")
 	case call == "GET /messages" && len(h.waiting) == 0:

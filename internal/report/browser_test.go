@@ -1,11 +1,7 @@
 package report
 
 import (
-	"context"
-	"os"
-	"os/exec"
 	"testing"
-	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
@@ -15,22 +11,8 @@ import (
 	"github.com/flyo-import/flyo-import/internal/testenv"
 )
 
-func browser(t *testing.T) context.Context {
-	path, err := exec.LookPath("chromium")
-	if err != nil {
-		testenv.Lacking(t, "chromium on the PATH")
-	}
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WSURLReadTimeout(2*time.Minute),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
-	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	t.Cleanup(func() { closeTab(); stop() })
-	return ctx
-}
-
 func TestTheHTMLPageInABrowser(t *testing.T) {
-	ctx, server := browser(t), testenv.NewServer(t)
+	ctx, server := testenv.Browser(t), testenv.NewServer(t)
 	server.Handle("/", testenv.OK(render(t, "html", hostileDiff(t), false), "Content-Type: text/html"))
 	type look struct {
 		Overflow, Active, Loaded int

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,18 +32,18 @@ func Outcome(source importer.SourceSummary, rows importer.RowCounts, diff import
 
 // Cause says in one line why an import has not stored a whole read.
 func Cause(r *importer.Report) string {
-	errors := slices.DeleteFunc(slices.Clone(r.Findings), func(f validate.Finding) bool { return f.Severity != validate.Error })
-	if len(errors) == 0 {
+	broken := slices.DeleteFunc(slices.Clone(r.Findings), func(f validate.Finding) bool { return f.Severity != validate.Error })
+	if len(broken) == 0 {
 		return Outcome(r.Source, r.Rows, *r.Diff)
 	}
 	stopsTheImport := func(f validate.Finding) bool {
 		rule, err := validate.Lookup(f.Code)
 		return f.Unit == "page" || err == nil && rule.IsGuard()
 	}
-	f := errors[max(0, slices.IndexFunc(errors, stopsTheImport))]
-	detail := f.Message
-	if len(f.Examples) > 0 {
-		detail = cmp.Or(f.Examples[0].Detail, detail)
+	f := broken[max(0, slices.IndexFunc(broken, stopsTheImport))]
+	cause := f.Code + ": " + f.Message
+	if len(f.Examples) > 0 && !strings.Contains(cause, f.Examples[0].Detail) {
+		cause += "; " + f.Examples[0].Detail
 	}
-	return shorten(f.Code+": "+detail, 300)
+	return shorten(cause, 300)
 }

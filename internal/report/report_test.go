@@ -24,7 +24,7 @@ import (
 )
 
 // hostile would act in one format or another, were it not kept as text.
-const hostile = "\x1b[2J\u009b\u202e\n::error::x\r<img src=//evil.example/x onerror=alert(1)>|`[a](//evil.example) www.evil.example **b** ]]>\x00%0A"
+const hostile = "\x1b[2J\u009b\u202e\n::error::x\r<img src=//evil.example/x onerror=alert(1)>|`[a](//evil.example) www.evil.example **b** ]]>\x00%0A##[error]"
 
 // hostileDiff has that text in an id, a key, a finding's value and a changed field.
 func hostileDiff(t *testing.T) *importer.Report {
@@ -54,7 +54,7 @@ func TestProviderTextStaysText(t *testing.T) {
 	for _, name := range Formats() {
 		out := render(t, name, r, false)
 		assert.Contains(t, out, "evil", name)
-		assert.NotRegexp(t, "[\x00\x1b\r\u009b\u202e]|\n::error::x", out, name)
+		assert.NotRegexp(t, "[\x00\x1b\r\u009b\u202e]|\n *::error::x|##\\[", out, name)
 	}
 	assert.Regexp(t, `\A(::(error|warning|notice) title=[^:\n]*::.*\n)+\z`, render(t, "github", r, false))
 	assert.NotContains(t, render(t, "html", r, false), "<img")

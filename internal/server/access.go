@@ -58,13 +58,14 @@ func (s *Server) forAdmin(route, refuse http.HandlerFunc) http.HandlerFunc {
 		case s.AdminToken == "" || hasToken(r, s.AdminToken) || s.isLoggedIn(r):
 			route(w, r)
 		default:
-			w.Header().Set("WWW-Authenticate", "Bearer")
 			refuse(w, r)
 		}
 	}
 }
 
 func refuseProgram(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("WWW-Authenticate", "Bearer")
+
 	Refuse(w, http.StatusUnauthorized, askForToken)
 }
 

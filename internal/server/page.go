@@ -185,6 +185,7 @@ func (s *Server) reportPage(w http.ResponseWriter, r *http.Request) {
 
 func (*Server) askToLogIn(w http.ResponseWriter, r *http.Request) {
 	wasWrong := r.Method == http.MethodPost || r.URL.Query().Has("token")
+	w.Header().Set("WWW-Authenticate", "Bearer")
 	writePage(w, http.StatusUnauthorized, "login", wasWrong)
 }
 
