@@ -112,7 +112,8 @@ func (c *changeList) keepEdits(id []byte, action Action, edits []edit) error {
 	if !c.keepsHistory {
 		return nil
 	}
-	detail := append(c.scratch[:0], '{')
+	detail := c.scratch[:0]
+	detail = append(detail, '{')
 	for i, e := range edits {
 		if i > 0 {
 			detail = append(detail, ',')
@@ -122,6 +123,7 @@ func (c *changeList) keepEdits(id []byte, action Action, edits []edit) error {
 		detail = append(append(detail, `,"new":`...), e.New...)
 		detail = append(detail, '}')
 	}
-	c.scratch = append(detail, '}')
+	detail = append(detail, '}')
+	c.scratch = detail
 	return addEvent(&c.edits, Event{ID: id, State: State{Action: action}, Detail: c.scratch})
 }

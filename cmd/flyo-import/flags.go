@@ -17,8 +17,8 @@ import (
 
 // Values are read as strings and parsed here, where an error can name the flag and what it takes.
 
-func valueFlag(name, value, help string, aliases ...string) *cli.StringFlag {
-	return &cli.StringFlag{Name: name, Aliases: aliases, Value: value, DefaultText: value, Usage: help}
+func valueFlag(name, value, help string) *cli.StringFlag {
+	return &cli.StringFlag{Name: name, Value: value, DefaultText: value, Usage: help}
 }
 
 func switchFlag(name, help string, aliases ...string) *cli.BoolFlag {

@@ -56,8 +56,8 @@ func TestOldEntriesExpireButEachRowKeepsItsLatest(t *testing.T) {
 		load(t, location, "events", Rows("a=Two b=Two c=One"))
 		load(t, location, "events", Rows("a=Three b=Three c=One"))
 		s := opened(t, location)
-		age := func(days time.Duration) {
-			_, err := s.db.Exec(`UPDATE flyo_history_runs SET at = $1 WHERE run_id <= 3`, Stamp(time.Now().Add(-days*24*time.Hour)))
+		age := func(days int) {
+			_, err := s.db.Exec(`UPDATE flyo_history_runs SET at = $1 WHERE run_id <= 3`, Stamp(time.Now().AddDate(0, 0, -days)))
 			require.NoError(t, err)
 		}
 		age(89)

@@ -119,7 +119,8 @@ func (f *Feed) runs(ctx context.Context, which string) ([]Run, error) {
 func (f *Feed) Report(ctx context.Context, run int64) (*importer.Report, error) {
 	var data []byte
 	var report *importer.Report
-	err := f.q.QueryRowContext(ctx, `SELECT report FROM flyo_runs WHERE feed_id = $1 AND id = $2`, f.ID, run).Scan(&data)
+	// With the feed in the query, PostgreSQL may go through all of its runs.
+	err := f.q.QueryRowContext(ctx, `SELECT CASE WHEN feed_id = $1 THEN report END FROM flyo_runs WHERE id = $2`, f.ID, run).Scan(&data)
 	if err == nil && data != nil {
 		err = json.Unmarshal(data, &report)
 	}
