@@ -81,6 +81,11 @@ linters:
           files: ["**/internal/jq/*.go", "!$test"]
           deny: *module
           allow: [*jsonx, *validate, *importer, github.com/flyo-import/flyo-import/internal/child]
+        script:
+          list-mode: lax
+          files: ["**/internal/script/*.go", "!$test"]
+          deny: *module
+          allow: [*suggest, github.com/flyo-import/flyo-import/internal/child]
         config:
           list-mode: lax
           files: ["**/internal/config/*.go", "!$test"]

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"slices"
+	"unique"
 
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 )
@@ -31,7 +32,7 @@ func Describe(ctx context.Context, store Store, writes []Write) ([]Change, error
 func changedFields(before, after []byte) map[string]FieldChange {
 	fields := map[string]FieldChange{}
 	for _, e := range appendEdits(nil, before, after) {
-		fields[e.name] = e.FieldChange
+		fields[unique.Make(e.name).Value()] = e.FieldChange // all rows share the names
 	}
 	return fields
 }
@@ -42,6 +43,15 @@ type edit struct {
 	FieldChange
 }
 
+// placesOf counts from 1, so that 0 is for a name that no edit has.
+func placesOf(edits []edit) map[string]int {
+	places := make(map[string]int, len(edits))
+	for i, e := range edits {
+		places[e.name] = i + 1
+	}
+	return places
+}
+
 // appendEdits compares two rows' data. A field that only one of them has counts as changed, even if it is null there.
 func appendEdits(edits []edit, before, after []byte) []edit {
 	null := []byte(jsonx.Null)
@@ -50,16 +60,21 @@ func appendEdits(edits []edit, before, after []byte) []edit {
 		edits = append(edits, edit{name, FieldChange{Old: value}})
 	}
 	old, next := len(edits), start
+	var places map[string]int // of the old fields
 	for name, value := range jsonx.Members(after) {
 		// Both rows nearly always have the same fields in the same order.
 		if next == old || edits[next].name != name {
-			next = start + slices.IndexFunc(edits[start:old], func(e edit) bool { return e.name == name })
+			if places == nil {
+				places = placesOf(edits[start:old])
+			}
+			next = start + places[name] - 1
 		}
 		if next < start {
 			edits = append(edits, edit{name, FieldChange{New: value}})
-		} else {
-			edits[next].New = value
+			next = start
+			continue
 		}
+		edits[next].New = value
 		next++
 	}
 	changed := slices.DeleteFunc(edits[start:], func(e edit) bool { return bytes.Equal(e.Old, e.New) })

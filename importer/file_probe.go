@@ -28,7 +28,9 @@ func inspect(ctx context.Context, client *httpx.Client, url, field string, depth
 		content, err = sniff(r, depth)
 		return err
 	}
-	request := httpx.Request{URL: target, Queued: true, Streamed: depth == Download, Scope: field, Header: http.Header{"Accept": {"*/*"}}}
+	request := httpx.Request{
+		URL: target, Queued: true, GivesUp: true, Streamed: depth == Download, Scope: field, Header: http.Header{"Accept": {"*/*"}},
+	}
 	if depth == Probe {
 		// A server that honours the range keeps the connection usable. Any other is hung up on.
 		request.Header.Set("Range", "bytes=0-"+strconv.Itoa(sniffBytes-1))

@@ -30,21 +30,44 @@ func (s *snapshot) vanishedFields() (fields []*vanishedField) {
 	return fields
 }
 
-// nameIn returns what a mapping calls the field that has the vanished path, or nothing.
-func (f *vanishedField) nameIn(m *MappingSummary) string {
-	name := ""
-	for _, field := range m.Fields {
-		if field.Name != mapping.SourceID && slices.Contains(field.From, f.Path) && name != f.name {
-			name = field.Name
+// fieldNames has, for each mapping that was asked about, the fields that each path fills.
+type fieldNames map[*MappingSummary]map[string][]string
+
+// of returns what a mapping calls the field that has the vanished path, or nothing.
+func (n fieldNames) of(f *vanishedField, m *MappingSummary) string {
+	if n[m] == nil {
+		n[m] = map[string][]string{}
+		for _, field := range m.Fields {
+			for _, path := range field.From {
+				if field.Name != mapping.SourceID {
+					n[m][path] = append(n[m][path], field.Name)
+				}
+			}
 		}
 	}
-	return name
+	names := n[m][f.Path]
+	switch {
+	case len(names) == 0:
+		return ""
+	case slices.Contains(names, f.name):
+		return f.name
+	}
+	return names[len(names)-1]
 }
 
-func (f *vanishedField) watch(writtenBy *MappingSummary, edits []edit) {
-	name := f.nameIn(writtenBy)
-	if slices.ContainsFunc(edits, func(e edit) bool { return e.name == name && string(e.Old) != jsonx.Null }) {
-		f.wiped++
+// countWiped takes the edits of one row.
+func (s *snapshot) countWiped(fields []*vanishedField, writtenBy *MappingSummary, edits []edit) {
+	if len(fields) == 0 {
+		return
+	}
+	hadValue := map[string]bool{}
+	for _, e := range edits {
+		hadValue[e.name] = string(e.Old) != jsonx.Null
+	}
+	for _, field := range fields {
+		if hadValue[s.names.of(field, writtenBy)] {
+			field.wiped++
+		}
 	}
 }
 
@@ -69,7 +92,7 @@ func (s *snapshot) guardField(field *vanishedField) error {
 	}
 	stored := 0
 	for number := range s.digests {
-		if s.ids.WasRead(number) && field.nameIn(s.mappingOf(number)) != "" {
+		if s.ids.WasRead(number) && s.names.of(field, s.mappingOf(number)) != "" {
 			stored++
 		}
 	}
@@ -86,11 +109,21 @@ func (s *snapshot) guardField(field *vanishedField) error {
 	return err
 }
 
+// Each search tries every path of the first rows, so only the first few fields get one.
+const pathSearches = 10
+
 // likelyPath returns the path under which the first rows now have their stored values, or else the one with the nearest name.
 func (s *snapshot) likelyPath(field *vanishedField) (string, error) {
+	if s.searches++; s.searches > pathSearches {
+		return field.Nearest, nil
+	}
 	mapper := s.run.pipeline.mapper()
 	rows, err := s.changes.store.Rows(s.run.ctx, mapper.FirstIDs())
-	stored := func(id []byte) []byte { return jsonx.Object(rows[string(id)].Data)[field.name] }
+	values := map[string][]byte{}
+	for id, row := range rows {
+		values[id] = jsonx.Object(row.Data)[field.name]
+	}
+	stored := func(id []byte) []byte { return values[string(id)] }
 	if moved := mapper.FindMoved(field.Absence, stored); moved != "" {
 		return moved, err
 	}

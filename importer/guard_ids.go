@@ -7,6 +7,7 @@ import (
 	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/idset"
 	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/internal/spool"
 	"github.com/flyo-import/flyo-import/mapping"
 	"github.com/flyo-import/flyo-import/validate"
 )
@@ -70,18 +71,23 @@ func (s *snapshot) findRenamed(gone []string) (found renamed, err error) {
 	number, _ := s.ids.Number([]byte(gone[0]))
 	fields := contentFields(s.mappingOf(number), &s.run.mapping)
 	var twins idset.Set[twin]
-	for start := 0; start < len(gone); start += reviewRows {
-		ids := gone[start:min(start+reviewRows, len(gone))]
+	var portion spool.Portion
+	for start := 0; start < len(gone); {
+		ids := gone[start:min(start+portion.Rows(), len(gone))]
 		stored, err := s.changes.store.Rows(s.run.ctx, ids)
 		if err != nil {
 			return found, err
 		}
+		loaded := 0
 		for i, id := range ids {
+			loaded += len(stored[id].Data)
 			if content, hasValues := contentOf(stored[id].Data, fields); hasValues {
 				n, _ := twins.Add(content[:])
 				*twins.Value(n) = twin{twins.Value(n).rows + 1, start + i}
 			}
 		}
+		portion.Loaded(len(ids), loaded)
+		start += len(ids)
 	}
 	err = s.changes.each(func(w Write) error {
 		content, _ := contentOf(w.Data, fields)

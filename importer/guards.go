@@ -68,9 +68,7 @@ func (s *snapshot) guard() error {
 		if writtenBy == &s.run.mapping && !s.deltaOnly[number] {
 			updated++
 		}
-		for _, field := range vanished {
-			field.watch(writtenBy, edits)
-		}
+		s.countWiped(vanished, writtenBy, edits)
 	})
 	if err != nil {
 		return err

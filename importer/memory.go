@@ -42,7 +42,7 @@ func ReadExport(r io.Reader) (*MemoryStore, error) {
 		if err != nil {
 			return nil, err
 		}
-		store.Stored[id] = Row{Data: jsonx.AppendCanonical(nil, data)}
+		store.Stored[id] = Row{Data: bytes.Clone(jsonx.AppendCanonical(nil, data))} // without its spare room
 	}
 	if _, err := dec.Token(); err != nil {
 		return nil, fmt.Errorf("the export is cut off: %w", err)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/internal/spool"
 )
 
 // FieldCounts says in how many updates each field has changed. Its JSON is an object of those numbers.
@@ -38,24 +39,22 @@ func fieldCountsOf(counts map[string]int) FieldCounts {
 	return FieldCounts{string(object)}
 }
 
-// So many stored rows are loaded at a time, or fewer if their new versions are large.
-const (
-	reviewRows  = 2000
-	reviewBytes = 1 << 20
-)
-
 // eachWithOld visits the writes of one action, each with the fields in which it differs from the stored row.
 func (c *changeList) eachWithOld(ctx context.Context, action Action, visit func(id []byte, edits []edit) error) error {
 	var ids []string
 	var rows [][]byte
 	var edits []edit
+	var portion spool.Portion
 	size := 0
 	flush := func() error {
 		stored, err := c.store.Rows(ctx, ids)
+		loaded := 0
 		for i := 0; i < len(ids) && err == nil; i++ {
+			loaded += len(stored[ids[i]].Data)
 			edits = appendEdits(edits[:0], stored[ids[i]].Data, rows[i])
 			err = visit([]byte(ids[i]), edits)
 		}
+		portion.Loaded(len(ids), loaded)
 		ids, rows, size = ids[:0], rows[:0], 0
 		return err
 	}
@@ -66,7 +65,7 @@ func (c *changeList) eachWithOld(ctx context.Context, action Action, visit func(
 		ids = append(ids, string(w.ID))
 		rows = append(rows, bytes.Clone(w.Data))
 		size += len(w.Data)
-		if len(ids) < reviewRows && size < reviewBytes {
+		if !portion.IsFull(len(ids), size) {
 			return nil
 		}
 		return flush()

@@ -23,10 +23,13 @@ type snapshot struct {
 	delivered int // the stored rows that came from a snapshot
 	// writtenBy has the mapping of each row that another one than the run's has written. It is nil if there is none.
 	writtenBy []*MappingSummary
+
+	names    fieldNames
+	searches int // for the path to which a field has moved
 }
 
 func newSnapshot(r *run, changes *changeList) (*snapshot, error) {
-	s := &snapshot{run: r, ids: &r.pipeline.identify.ids, changes: changes, dryRun: r.report.Command != "import"}
+	s := &snapshot{run: r, ids: &r.pipeline.identify.ids, changes: changes, dryRun: r.report.Command != "import", names: fieldNames{}}
 	if err := changes.store.Index(r.ctx, s.enter); err != nil {
 		return nil, err
 	}

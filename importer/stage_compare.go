@@ -2,6 +2,7 @@ package importer
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/internal/spool"
@@ -120,13 +121,24 @@ func (r *run) finishComparison(changes *changeList) error {
 	r.report.Diff = new(changes.counts)
 	r.report.Changes = []Change{}
 	for _, action := range []Action{Insert, Update, Missing, Delete} {
-		described, err := Describe(r.ctx, changes.store, changes.listed[action])
+		if err := r.listChanges(changes.store, changes.listed[action]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) listChanges(store Store, writes []Write) error {
+	r.report.Changes = slices.Grow(r.report.Changes, len(writes))
+	for portion := range slices.Chunk(writes, 100) {
+		described, err := Describe(r.ctx, store, portion)
 		if err != nil {
 			return err
 		}
 		for _, change := range described {
 			r.report.Changes = append(r.report.Changes, redacted(change, r.redactor.Text))
 		}
+		clear(portion) // the report has copies
 	}
 	return nil
 }
@@ -134,7 +146,11 @@ func (r *run) finishComparison(changes *changeList) error {
 func redacted(change Change, redact func(string) string) Change {
 	change.SourceID = redact(change.SourceID)
 	for name, field := range change.Fields {
-		change.Fields[name] = FieldChange{jsonx.Rewrite(field.Old, redact), jsonx.Rewrite(field.New, redact)}
+		change.Fields[name] = FieldChange{redactedValue(field.Old, redact), redactedValue(field.New, redact)}
 	}
 	return change
+}
+
+func redactedValue(value []byte, redact func(string) string) []byte {
+	return bytes.Clone(jsonx.Rewrite(value, redact)) // without the room that it has grown into
 }

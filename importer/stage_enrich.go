@@ -129,7 +129,7 @@ func (s *enrichStage) request(ctx context.Context, lookup Lookup, url string) (v
 	var got httpx.Reply
 	if err == nil {
 		header := http.Header{"Accept": {"application/json"}}
-		got, err = s.client.Call(ctx, httpx.Request{URL: target, Header: header, Queued: true, Scope: lookup.Scope()})
+		got, err = s.client.Call(ctx, httpx.Request{URL: target, Header: header, Queued: true, GivesUp: true, Scope: lookup.Scope()})
 	}
 	body, _, _ := check.BOM(got.Body)
 	switch {

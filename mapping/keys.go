@@ -17,6 +17,9 @@ const (
 	suggestBytes = 256 << 10
 )
 
+// So many absent paths get a suggestion, since each is compared with all others.
+const suggestions = 100
+
 // A keyWatch follows which mapped keys the feed has, and where they first turn up.
 type keyWatch struct {
 	started   bool
@@ -109,11 +112,14 @@ func (m *Mapper) Absences() []Absence {
 		}
 		a := Absence{Column: i, Path: column.From[k], missing: column.From[k]}
 		steps := column.sources[k].nodes
-		isOneKey := slices.Contains(m.keys.paths, jsonx.EscapeKey(a.Path)) // with dots in it
+		isOneKey := len(steps) > 1 && slices.Contains(m.keys.paths, jsonx.EscapeKey(a.Path)) // with dots in it
 		if step := slices.IndexFunc(steps, func(step *node) bool { return !step.seen }); 0 <= step && step < len(steps)-1 && !isOneKey {
 			a.missing = strings.TrimSuffix(steps[step].prefix, ".")
 		}
-		if a.meant = suggest.Nearest(a.missing, m.candidatesFor(column, a.missing)); a.meant != "" {
+		if len(absences) < suggestions {
+			a.meant = suggest.Nearest(a.missing, m.candidatesFor(column, a.missing))
+		}
+		if a.meant != "" {
 			a.Nearest = a.meant + strings.TrimPrefix(a.Path, a.missing)
 		}
 		absences = append(absences, a)

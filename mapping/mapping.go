@@ -163,15 +163,17 @@ func (f Field) normalizeDefault(value []byte, zone *time.Location) ([]byte, erro
 }
 
 func (m Mapping) check() error {
-	for i, f := range m.Fields {
+	names := map[string]bool{}
+	for _, f := range m.Fields {
 		if err := f.Check(m.Zone); err != nil {
 			return fmt.Errorf("field %q: %w", f.Name, err)
 		}
-		if slices.ContainsFunc(m.Fields[:i], func(other Field) bool { return other.Name == f.Name }) {
+		if names[f.Name] {
 			return fmt.Errorf("field %q is mapped twice", f.Name)
 		}
+		names[f.Name] = true
 	}
-	if !slices.ContainsFunc(m.Fields, func(f Field) bool { return f.Name == SourceID }) {
+	if !names[SourceID] {
 		return errors.New("the mapping has no source_id")
 	}
 	return nil

@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -29,6 +31,9 @@ type task struct {
 // checkFeeds plans the work of every feed, so that a wrong config stops all before any request.
 // It then does the work, writes the reports, and chooses the exit code.
 func checkFeeds(c *cli.Context, plan func(*feed.Feed) (work, error)) error {
+	if c.String("examples") == "all" && os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(15) // the report is nearly all of the heap, and it only grows
+	}
 	var tasks []task
 	inputs := []string{c.String("store")}
 	err := eachFeed(c, func(f *feed.Feed) error {

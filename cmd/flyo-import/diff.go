@@ -1,10 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
@@ -71,11 +71,12 @@ func planDiffAgainst(ctx context.Context, f *feed.Feed, path string) (work, erro
 }
 
 func readExport(path string) (*importer.MemoryStore, error) {
-	data, err := config.ReadText(path)
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	return importer.ReadExport(bytes.NewReader(data))
+	defer func() { _ = file.Close() }()
+	return importer.ReadExport(config.AsText(file))
 }
 
 // view reads a feed without creating or changing anything.

@@ -12,9 +12,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/urfave/cli/v2"
 
-	"github.com/flyo-import/flyo-import/internal/host"
-
 	"github.com/flyo-import/flyo-import/internal/config"
+	"github.com/flyo-import/flyo-import/internal/host"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/jobs"
 	"github.com/flyo-import/flyo-import/internal/report"
@@ -31,7 +30,7 @@ func jobsCommand() *cli.Command {
 	format := func() cli.Flag { return choice("format", "`FORMAT` of the output", "text", "json") }
 	return &cli.Command{
 		Name:  "jobs",
-		Usage: "list, run, retry or skip the feed's background jobs",
+		Usage: "list, run, retry, skip or advance the feed's background jobs",
 		Description: `Examples:
    flyo-import jobs run
    flyo-import jobs list --format json`,
@@ -40,13 +39,14 @@ func jobsCommand() *cli.Command {
 			sub("show", "ID", "show a job with its attempts", showJob, format()),
 			sub("retry", "ID", "give a job, or with the ID \"failed\" every failed one, a fresh set of attempts", retryJob),
 			sub("skip", "ID", "end a pending or failed job without doing it", skipJob),
+			sub("advance", "ID", "move a pending or failed task on along its success path without running it", advanceJob),
 			sub("run", "", "work until nothing is pending; exit 1 if a job fails", runJobs, slices.Concat(checkFlags(), requestFlags())...),
 		},
 	}
 }
 
 // withQueue creates nothing. If the store has never had a job, the queue is nil.
-func withQueue(c *cli.Context, writes bool, use func(*jobs.Queue) error) error {
+func withQueue(c *cli.Context, writes bool, use func(*jobs.Queue) error) (err error) {
 	t, err := configuredTarget(c)
 	if err != nil {
 		return err
@@ -55,7 +55,7 @@ func withQueue(c *cli.Context, writes bool, use func(*jobs.Queue) error) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = s.Close() }()
+	defer func() { err = cmp.Or(err, s.Close()) }() // it tells whether what was read is one state
 	if exist, err := jobs.Exist(c.Context, s); err != nil {
 		return err
 	} else if !exist {
@@ -72,21 +72,31 @@ func withQueue(c *cli.Context, writes bool, use func(*jobs.Queue) error) error {
 	if err != nil {
 		return err
 	}
-	defer engine.Close()
+	if writes {
+		if err := engine.Prepare(c.Context); err != nil {
+			return err
+		}
+	}
 	return use(engine.Queue(t.Feed, nil))
 }
 
 func withJob(c *cli.Context, writes bool, use func(q *jobs.Queue, id int64) error) error {
+	return onJob(c, func(id int64) error {
+		return withQueue(c, writes, func(q *jobs.Queue) error {
+			if q == nil {
+				return usage(errors.New("this feed has no jobs"))
+			}
+			return use(q, id)
+		})
+	})
+}
+
+func onJob(c *cli.Context, do func(id int64) error) error {
 	id, err := strconv.ParseInt(c.Args().First(), 10, 64)
 	if err != nil {
 		return usage(fmt.Errorf("jobs %s takes the ID of a job; flyo-import jobs list shows them", c.Command.Name))
 	}
-	err = withQueue(c, writes, func(q *jobs.Queue) error {
-		if q == nil {
-			return usage(errors.New("this feed has no jobs"))
-		}
-		return use(q, id)
-	})
+	err = do(id)
 	if errors.As(err, &jobs.Refusal{}) {
 		return usage(fmt.Errorf("cannot %s job %d: %w", c.Command.Name, id, err))
 	}
@@ -189,6 +199,17 @@ func skipJob(c *cli.Context) error {
 	})
 }
 
+func advanceJob(c *cli.Context) error {
+	return onJob(c, func(id int64) error {
+		return withHandlers(c, func(hosted *host.Feed) error {
+			if err := hosted.Queue.Advance(c.Context, id); err != nil {
+				return err
+			}
+			return say(c, "Job %d counts as succeeded, and any task that follows it is pending. %s\n", id, howToRunJobs(c, lastConfig(c)))
+		})
+	})
+}
+
 // howToRunJobs takes the path of the feed's config.
 func howToRunJobs(c *cli.Context, path string) string {
 	command := "flyo-import jobs run"
@@ -201,7 +222,8 @@ func howToRunJobs(c *cli.Context, path string) string {
 	return "Unless serve is running: " + command
 }
 
-func runJobs(c *cli.Context) error {
+// withHandlers is for a command that needs to know what the feed's jobs do.
+func withHandlers(c *cli.Context, use func(*host.Feed) error) error {
 	f, err := loadFeed(c, cmp.Or(lastConfig(c), config.DefaultFile))
 	if err != nil {
 		return err
@@ -215,6 +237,14 @@ func runJobs(c *cli.Context) error {
 	if err := h.Open(c.Context); err != nil {
 		return err
 	}
+	return use(hosted)
+}
+
+func runJobs(c *cli.Context) error {
+	return withHandlers(c, func(hosted *host.Feed) error { return drain(c, hosted) })
+}
+
+func drain(c *cli.Context, hosted *host.Feed) error {
 	hosted.Announce(c.Context)
 	failed, err := hosted.Queue.Drain(c.Context)
 	switch {

@@ -12,12 +12,14 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/flyo-import/flyo-import/internal/child"
 	"github.com/flyo-import/flyo-import/internal/jq"
 	"github.com/flyo-import/flyo-import/internal/report"
+	"github.com/flyo-import/flyo-import/internal/script"
 )
 
 // version is stamped into release builds.
@@ -32,7 +34,7 @@ const (
 )
 
 func main() {
-	child.Main(jq.Child)
+	child.Main(jq.Child, script.Child)
 	os.Exit(runProcess())
 }
 
@@ -44,7 +46,19 @@ func runProcess() int {
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C kills
+	context.AfterFunc(ctx, exitAtTheLatest)
+	// Go's own code for a crash is 2, which means wrong usage here. This makes it end by SIGABRT.
+	debug.SetTraceback("crash")
 	return run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+}
+
+// exitAtTheLatest ends a command that was told to stop and is stuck, as on a full pipe or a database that hangs.
+// That loses nothing: the store is made to outlast a kill.
+func exitAtTheLatest() {
+	time.Sleep(8 * time.Second)
+	time.AfterFunc(500*time.Millisecond, func() { os.Exit(exitInterrupted) }) // stderr may be the full pipe
+	_, _ = fmt.Fprintln(os.Stderr, "flyo-import: interrupted, and it did not stop by itself in time")
+	os.Exit(exitInterrupted)
 }
 
 // An exit is a code that needs no message: the report is the message.

@@ -19,6 +19,7 @@ import (
 
 	"github.com/flyo-import/flyo-import/internal/child"
 	"github.com/flyo-import/flyo-import/internal/jq"
+	"github.com/flyo-import/flyo-import/internal/script"
 	"github.com/flyo-import/flyo-import/internal/store"
 	. "github.com/flyo-import/flyo-import/internal/testenv"
 )
@@ -39,7 +40,7 @@ func (f unshared) Apply(set *flag.FlagSet) error { return new(*f.BoolFlag).Apply
 
 // The test binary is also on the PATH as flyo-import, for tests that need a process.
 func TestMain(m *testing.M) {
-	child.Main(jq.Child)
+	child.Main(jq.Child, script.Child)
 	_ = os.Setenv("GORACE", "atexit_sleep_ms=0 halt_on_error=1")
 	testscript.Main(suite{m}, map[string]func(){"flyo-import": main, "floor": floor, "measured": measured})
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -18,6 +19,7 @@ import (
 	"github.com/flyo-import/flyo-import/internal/host"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/server"
+	"github.com/flyo-import/flyo-import/internal/store"
 )
 
 func serveCommand() *cli.Command {
@@ -35,6 +37,7 @@ Examples:
 			valueFlag("public-url", "", "`URL` at which clients reach this server, for the links that it gives them"),
 			&cli.StringFlag{Name: "token", EnvVars: []string{"FLYO_TOKEN"}, Usage: "`TOKEN` that opens every feed", DefaultText: "none"},
 			&cli.StringFlag{Name: "admin-token", EnvVars: []string{"FLYO_ADMIN_TOKEN"}, Usage: "`TOKEN` that opens the status page, /status and /metrics", DefaultText: "none"},
+			valueFlag("max-connections", strconv.Itoa(store.DefaultConnections), "open at most `N` connections to PostgreSQL"),
 			choice("log-format", "`FORMAT` of the log on stderr", "text", "json"),
 		}, applyFlags(), checkFlags(), requestFlags()),
 		Action: runServe,
@@ -55,6 +58,10 @@ func runServe(c *cli.Context) error {
 	}
 	h := host.New(log, web)
 	defer h.Close()
+	var err error
+	if h.MaxConnections, err = strconv.Atoi(c.String("max-connections")); err != nil || h.MaxConnections < store.MinConnections {
+		return usage(fmt.Errorf("--max-connections takes a whole number from %d, not %q", store.MinConnections, c.String("max-connections")))
+	}
 	names, err := addFeeds(c, h)
 	if err != nil {
 		return err

@@ -30,9 +30,15 @@ type Collector struct {
 	settings  validate.Settings
 	redact    func(string) string
 	groups    map[*validate.Rule][]*group
+	byField   map[groupKey]*group
 	checked   map[validate.Clause]bool
 	failed    map[validate.Clause]bool
 	unchecked map[validate.Clause]bool // in part
+}
+
+type groupKey struct {
+	rule  *validate.Rule
+	field string
 }
 
 type group struct {
@@ -58,7 +64,7 @@ func NewCollector(settings validate.Settings, redact func(string) string) (*Coll
 	return &Collector{
 		settings: settings, redact: redact,
 		groups: map[*validate.Rule][]*group{}, checked: map[validate.Clause]bool{}, failed: map[validate.Clause]bool{},
-		unchecked: map[validate.Clause]bool{},
+		unchecked: map[validate.Clause]bool{}, byField: map[groupKey]*group{},
 	}, nil
 }
 
@@ -124,10 +130,8 @@ func (c *Collector) Word(p *validate.Problem, at *Place) validate.Finding {
 }
 
 func (c *Collector) group(rule *validate.Rule, at *Place) *group {
-	for _, g := range c.groups[rule] {
-		if g.Field == at.Field {
-			return g
-		}
+	if g := c.byField[groupKey{rule, at.Field}]; g != nil {
+		return g
 	}
 	g := &group{Finding: validate.Finding{
 		Code: rule.Code, Severity: c.Severity(rule), Field: at.Field, Path: c.redact(at.Path), Unit: "page", Examples: []validate.Example{},
@@ -137,6 +141,7 @@ func (c *Collector) group(rule *validate.Rule, at *Place) *group {
 	}
 	g.knownIDs, g.allowance = c.settings.Baseline.Known(rule.Code, at.Field)
 	c.groups[rule] = append(c.groups[rule], g)
+	c.byField[groupKey{rule, at.Field}] = g
 	return g
 }
 
@@ -202,10 +207,8 @@ func (c *Collector) CheckedInPart(clauses ...validate.Clause) {
 
 // Advise replaces a finding's advice for the operator with what only the whole feed has shown.
 func (c *Collector) Advise(rule *validate.Rule, field string, advice validate.Text) {
-	for _, g := range c.groups[rule] {
-		if g.Field == field {
-			g.OperatorHint = advice.In(c.settings.Lang)
-		}
+	if g := c.byField[groupKey{rule, field}]; g != nil {
+		g.OperatorHint = advice.In(c.settings.Lang)
 	}
 }
 

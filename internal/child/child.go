@@ -53,7 +53,6 @@ func Main(kinds ...Kind) {
 func serve(kind Kind) error {
 	// Ctrl-C and systemd signal the whole group. The parent must not take that for the program's fault.
 	signal.Ignore(os.Interrupt, syscall.SIGTERM)
-	time.Local = time.UTC
 	debug.SetGCPercent(800)                 // little stays alive from one request to the next
 	debug.SetMemoryLimit(MaxMemory * 3 / 4) // so that garbage never counts
 	go watchMemory()

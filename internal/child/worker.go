@@ -111,11 +111,15 @@ func (w *Worker) end() error {
 }
 
 func (w *Worker) start(ctx context.Context) error {
-	p, err := startProcess(
-		kindVariable+"="+w.Kind.Name,
-		timeoutVariable+"="+w.Timeout.String(),
+	environment := []string{
+		kindVariable + "=" + w.Kind.Name,
+		timeoutVariable + "=" + w.Timeout.String(),
 		"GOMAXPROCS=2", // one thread is for the limits
-	)
+	}
+	if zone, isSet := os.LookupEnv("TZ"); isSet {
+		environment = append(environment, "TZ="+zone)
+	}
+	p, err := startProcess(environment...)
 	if err != nil {
 		return fmt.Errorf("cannot start the process for %s: %w", w.Kind.Name, err)
 	}

@@ -4,6 +4,7 @@ package config
 import (
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -66,7 +67,7 @@ type URL struct{ Raw, Masked string }
 // Load reads a config. Its error has a line of the form "file:line: what is wrong" for each
 // independent mistake, in the order of the file. Text that is not valid YAML gives only one.
 func Load(path string) (*Config, error) {
-	text, err := ReadText(path)
+	text, err := readText(path, maxBytes+utf8.UTFMax)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the config: %w", err)
 	}
@@ -78,13 +79,20 @@ func Load(path string) (*Config, error) {
 }
 
 // ReadText reads a file that a person may have saved with a byte order mark.
-func ReadText(path string) ([]byte, error) {
+func ReadText(path string) ([]byte, error) { return readText(path, math.MaxInt64) }
+
+func readText(path string, limit int64) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	return io.ReadAll(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	return io.ReadAll(io.LimitReader(AsText(file), limit))
+}
+
+// AsText is [ReadText] for a file that is read as it goes.
+func AsText(file io.Reader) io.Reader {
+	return transform.NewReader(file, unicode.BOMOverride(transform.Nop))
 }
 
 func (c *Config) locate(err error) error {
@@ -92,6 +100,9 @@ func (c *Config) locate(err error) error {
 }
 
 func (c *Config) parse(text string) error {
+	if len(text) > maxBytes {
+		return c.locate(&lineError{1, tooLarge})
+	}
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	for i, line := range strings.Split(text, "\n") {
 		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {

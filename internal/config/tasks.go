@@ -41,6 +41,8 @@ type Task struct {
 	RetryDelay    time.Duration
 	Message       string
 	Then, OnError string
+	LeadsBack     bool // its error path does
+	Rounds        int  // how often it may run in such a loop
 }
 
 // Find returns a task by its name, or nil.
@@ -78,13 +80,14 @@ func (r *reader) tasks(root *node, beside func(string) string) Tasks {
 }
 
 func (r *reader) task(n *node) Task {
-	r.keys(n, "name", "when", "webhook", "script", "timeout", "mode", "attempts", "retry_delay", "message", "then", "on_error")
+	r.keys(n, "name", "when", "webhook", "script", "timeout", "mode", "attempts", "retry_delay", "message", "then", "on_error", "rounds")
 	task := Task{
 		Name: r.need(n, "name", r.text), Script: r.text(n.get("script")), Timeout: r.duration(n.get("timeout"), maxScriptTime),
 		Immediate: r.oneOf(n.get("mode"), "automated", "immediate") == "immediate",
 		Attempts:  r.number(n.get("attempts"), 3, 1, 20), RetryDelay: r.duration(n.get("retry_delay"), 30*time.Second),
 		Message: r.text(n.get("message")), Then: r.text(n.get("then")), OnError: r.text(n.get("on_error")),
 	}
+	task.Rounds = r.number(n.get("rounds"), 3, 1, 20)
 	task.When = r.events(n.get("when"))
 	if strings.HasPrefix(task.Name, "flyo:") {
 		r.add(n, "names that start with flyo: are for the built-in jobs")

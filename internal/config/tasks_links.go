@@ -23,7 +23,11 @@ func (r *reader) link(tasks Tasks, nodes []*node) {
 			task.OnError = ""
 		}
 	}
+	tasks.markStarts()
 	for i, n := range nodes {
+		if rounds := n.get("rounds"); !tasks.List[i].LeadsBack && !rounds.empty() && n.knows("then", "on_error") {
+			r.refuse(rounds, "it is for a task whose on_error leads back to it")
+		}
 		if when := n.get("when"); tasks.List[i].Follows && !when.empty() {
 			r.refuse(when, "this task follows another, and only that starts it")
 		}
@@ -42,10 +46,8 @@ func (r *reader) follow(tasks Tasks, from Task, n *node, key string) bool {
 		r.fail(path, fmt.Sprintf("there is no task %q%s", name, suggest.OneOf(name, tasks.names())))
 	case next.Immediate && !from.Immediate && n.knows("mode"):
 		r.fail(path, fmt.Sprintf("%q is immediate, so it cannot follow a task that runs after the import", name))
-	case tasks.leads(name, from.Name, map[string]bool{}):
-		r.fail(path, fmt.Sprintf("%q leads back to this task", name))
-	default:
-		next.Follows = true
+	case key == "then" && tasks.reach(name, successPath)[from.Name]:
+		r.fail(path, fmt.Sprintf("%q leads back to this task, and only an error path may", name))
 	}
 	return path.isKnown()
 }
@@ -57,11 +59,39 @@ func (t Tasks) names() (names []string) {
 	return names
 }
 
-func (t Tasks) leads(from, to string, seen map[string]bool) bool {
-	task := t.Find(from)
-	if task == nil || seen[from] {
-		return false
+func successPath(task *Task) []string { return []string{task.Then} }
+func bothPaths(task *Task) []string   { return []string{task.Then, task.OnError} }
+
+// reach returns the names of a task and of all that follow it along some paths.
+func (t Tasks) reach(from string, paths func(*Task) []string) map[string]bool {
+	seen := map[string]bool{}
+	for ahead := []string{from}; len(ahead) > 0; ahead = ahead[1:] {
+		if task := t.Find(ahead[0]); task != nil && !seen[task.Name] {
+			seen[task.Name] = true
+			ahead = append(ahead, paths(task)...)
+		}
 	}
-	seen[from] = true
-	return from == to || t.leads(task.Then, to, seen) || t.leads(task.OnError, to, seen)
+	return seen
+}
+
+// markStarts finds the tasks that only follow others. A loop that no task leads into starts at the first one whose error path closes it.
+func (t Tasks) markStarts() {
+	reaches := map[string]map[string]bool{}
+	for _, task := range t.List {
+		reaches[task.Name] = t.reach(task.Name, bothPaths)
+	}
+	for i, task := range t.List {
+		t.List[i].LeadsBack = task.OnError != "" && reaches[task.OnError][task.Name]
+	}
+	for i := range t.List {
+		task := &t.List[i]
+		for k, other := range t.List {
+			if k == i || !reaches[other.Name][task.Name] {
+				continue
+			}
+			isInSameLoop := reaches[task.Name][other.Name]
+			startsLoop := task.LeadsBack && (!other.LeadsBack || i < k)
+			task.Follows = task.Follows || !isInSameLoop || !startsLoop
+		}
+	}
 }

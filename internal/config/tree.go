@@ -8,6 +8,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 )
@@ -73,7 +74,11 @@ type lineError struct {
 func (e *lineError) Error() string { return fmt.Sprintf("%d: %s", e.line, e.text) }
 
 func parseTree(text string) (*node, error) {
-	file, err := parser.ParseBytes([]byte(text), 0)
+	tokens := lexer.Tokenize(text)
+	if err := checkNesting(tokens); err != nil {
+		return nil, err
+	}
+	file, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
 		line := syntax.GetToken().Position.Line
 		return nil, &lineError{line, "not valid YAML: " + syntax.GetMessage() + syntaxHint(text, line)}
@@ -107,14 +112,18 @@ func syntaxHint(text string, line int) string {
 }
 
 type treeBuilder struct {
-	anchors map[string]ast.Node
-	nodes   int
+	anchors             map[string]ast.Node
+	nodes, bytes, depth int
 }
 
 func (b *treeBuilder) build(from ast.Node, path string) (*node, error) {
 	n := &node{kind: scalarNode, line: from.GetToken().Position.Line, column: from.GetToken().Position.Column, path: path}
-	if b.nodes++; b.nodes > 100_000 {
-		return nil, &lineError{n.line, "the aliases expand without end"}
+	if from.Type() == ast.SequenceType || from.Type() == ast.MappingType {
+		b.depth++
+		defer func() { b.depth-- }()
+	}
+	if err := b.count(from, n); err != nil {
+		return nil, err
 	}
 	switch from := from.(type) {
 	case *ast.AnchorNode:
@@ -155,10 +164,32 @@ func (b *treeBuilder) build(from ast.Node, path string) (*node, error) {
 	return n, nil
 }
 
+// count adds a value to the size that the config has with its aliases expanded.
+func (b *treeBuilder) count(from ast.Node, n *node) error {
+	b.nodes++
+	b.bytes += len(from.GetToken().Value)
+	if block, isBlock := from.(*ast.LiteralNode); isBlock {
+		b.bytes += len(block.Value.Value)
+	}
+	switch {
+	case b.depth > maxDepth:
+		return &lineError{n.line, tooDeep}
+	case b.bytes > maxBytes:
+		return &lineError{n.line, tooLarge + " once its aliases are expanded"}
+	case b.nodes > 100_000:
+		return &lineError{n.line, "the config has over 100,000 values once its aliases are expanded"}
+	case len(n.path) > maxPathLength:
+		return &lineError{n.line, "the keys that lead to this value have over 2 KiB"}
+	}
+	return nil
+}
+
 func (b *treeBuilder) members(n *node, pairs []*ast.MappingValueNode) error {
 	var merged []*node
+	lines := map[string]int{} // of the keys that are set
 	for _, pair := range pairs {
 		key := pair.Key.GetToken().Value
+		b.bytes += len(key)
 		if pair.Key.IsMergeKey() {
 			base, err := b.build(pair.Value, n.path)
 			if err != nil {
@@ -175,13 +206,15 @@ func (b *treeBuilder) members(n *node, pairs []*ast.MappingValueNode) error {
 		}
 		member.key, member.line = key, pair.Key.GetToken().Position.Line
 		member.column = pair.Key.GetToken().Position.Column
-		if earlier := n.get(key); earlier != nil {
-			return &lineError{member.line, fmt.Sprintf("%s is already set on line %d", member.path, earlier.line)}
+		if earlier, isSet := lines[key]; isSet {
+			return &lineError{member.line, fmt.Sprintf("%s is already set on line %d", member.path, earlier)}
 		}
+		lines[key] = member.line
 		n.items = append(n.items, member)
 	}
 	for _, member := range merged {
-		if n.get(member.key) == nil {
+		if _, isSet := lines[member.key]; !isSet {
+			lines[member.key] = member.line
 			n.items = append(n.items, member)
 		}
 	}

@@ -19,6 +19,9 @@ import (
 
 // A Host is what the feeds of one process share.
 type Host struct {
+	// MaxConnections is shared by the PostgreSQL stores. Set it before Open.
+	MaxConnections int
+
 	log      *slog.Logger
 	server   *server.Server // nil unless the command is serve
 	feeds    []*Feed
@@ -55,7 +58,7 @@ func (f *Feed) Import(ctx context.Context, progress func(importer.Progress)) (*i
 // New returns a host without feeds. The server is nil unless they are to be served.
 func New(log *slog.Logger, server *server.Server) *Host {
 	return &Host{
-		log: log, server: server,
+		MaxConnections: store.DefaultConnections, log: log, server: server,
 		stores: map[string]*store.Store{}, engines: map[string]*jobs.Engine{}, exchanges: map[hubLogin]*datahub.Exchange{},
 	}
 }
@@ -106,6 +109,7 @@ func (h *Host) open(ctx context.Context, f *Feed) error {
 		if err != nil {
 			return err
 		}
+		opened.LimitConnections(h.connectionsForEach())
 		h.stores[f.location] = opened
 	}
 	f.store = h.stores[f.location]
@@ -129,6 +133,21 @@ func (h *Host) open(ctx context.Context, f *Feed) error {
 	return nil
 }
 
+// connectionsForEach divides the connections among the PostgreSQL stores.
+func (h *Host) connectionsForEach() int {
+	locations := map[string]bool{}
+	for _, f := range h.feeds {
+		if store.IsPostgres(f.location) {
+			locations[f.location] = true
+		}
+	}
+	share := h.MaxConnections / max(len(locations), 1)
+	if share < store.MinConnections && len(h.stores) == 0 {
+		h.log.Warn("each PostgreSQL store needs two connections, so there may be more than --max-connections", "stores", len(locations))
+	}
+	return max(share, store.MinConnections)
+}
+
 // engine returns the job engine of a store that is open.
 func (h *Host) engine(ctx context.Context, location string) (*jobs.Engine, error) {
 	if engine := h.engines[location]; engine != nil {
@@ -139,7 +158,7 @@ func (h *Host) engine(ctx context.Context, location string) (*jobs.Engine, error
 		return nil, err
 	}
 	h.engines[location] = engine
-	return engine, engine.Migrate(ctx)
+	return engine, engine.Prepare(ctx)
 }
 
 // Services returns what runs beside the server until its context ends: schedules, polls and the jobs.
@@ -153,9 +172,6 @@ func (h *Host) Services() []func(context.Context) {
 
 // Close drops errors: what is committed is safe either way.
 func (h *Host) Close() {
-	for _, engine := range h.engines {
-		engine.Close()
-	}
 	for _, s := range h.stores {
 		_ = s.Close()
 	}

@@ -15,6 +15,7 @@ type Client struct {
 	scopes  []scope
 	routes  *routes
 	forJob  bool
+	hangs   hangs
 }
 
 // Close drops the idle connections.
@@ -61,6 +62,12 @@ func (c *call) hop(ctx context.Context, target *url.URL) (next *url.URL, err err
 			return nil, err
 		}
 		defer leave()
+	}
+	if c.request.GivesUp {
+		if err := c.hangs.check(target.Host); err != nil {
+			return nil, err
+		}
+		defer func() { c.hangs.note(target.Host, err) }()
 	}
 	outgoing := c.request.build(target)
 	if err := c.addCredentials(ctx, outgoing); err != nil {

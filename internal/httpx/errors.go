@@ -60,6 +60,8 @@ type Error struct {
 	Body         []byte         // the start of the response, not redacted; also with NoToken
 	BotChallenge bool           // a bot filter answered in the server's place
 	RetryAfter   *time.Duration // nil if the server named no time
+
+	isFinal bool // another try would be no request either
 }
 
 func (e *Error) Error() string {

@@ -46,7 +46,7 @@ func (c *call) try(ctx context.Context) error {
 func (c *call) mayRepeat(failure *Error) bool {
 	mayHaveHadItsEffect := c.request.Once && c.connected
 	waitsTooLong := failure.RetryAfter != nil && c.paused+*failure.RetryAfter > MaxPause
-	return failure.transient() && !c.forJob && !mayHaveHadItsEffect && !waitsTooLong
+	return failure.transient() && !failure.isFinal && !c.forJob && !mayHaveHadItsEffect && !waitsTooLong
 }
 
 // watchConnection notes when a request that may be sent only once gets a connection.

@@ -7,6 +7,7 @@
 //	retry        repeats all that follows, so a retry counts against the rate
 //	redirect     follows redirects; the layers below see each hop
 //	gate         limits the queued requests to one host
+//	hangs        gives up on a host that only times out
 //	credentials  adds the headers and the token of the target's origin
 //	pace         waits for the rate limit, and for the end of a Retry-After
 //	deadline     ends a request that takes too long

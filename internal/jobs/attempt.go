@@ -2,16 +2,12 @@ package jobs
 
 import (
 	"context"
-	"crypto/sha256"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
-	"sync"
-	"time"
+	"runtime/debug"
 
-	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
 
 	"github.com/flyo-import/flyo-import/internal/store"
@@ -38,69 +34,52 @@ func notesOf(job *rivertype.JobRow) (n notes) {
 	return n
 }
 
-type worker struct {
-	river.WorkerDefaults[args]
-	engine  *Engine
-	running sync.Map // the ids of the jobs in Work
-}
-
-func (w *worker) NextRetry(job *river.Job[args]) time.Time {
-	var delay time.Duration
-	if q := w.engine.queues[job.Args.Feed]; q != nil { // River's maintenance may ask about any feed's job
-		delay = q.handlers[job.Args.Name].Delay
-	}
-	return time.Now().Add(max(delay, 10*time.Millisecond)) // River replaces a time in the past by its own backoff
-}
-
-func (w *worker) Work(ctx context.Context, job *river.Job[args]) error {
-	w.running.Store(job.ID, true)
-	defer w.running.Delete(job.ID)
-	q := w.engine.queues[job.Args.Feed]
-	h, known := q.handlers[job.Args.Name]
-	if !known && job.Args.Attempts == 0 {
-		return nil
-	} else if !known {
-		h.Attempts, h.Work = job.Args.Attempts, func(context.Context, *Attempt) (string, error) {
-			return "", errors.New("the config no longer has this task")
-		}
-	}
-
+// attempt runs a job that has been taken.
+func (q *Queue) attempt(ctx context.Context, job *rivertype.JobRow) (o outcome) {
+	a := argsOf(job)
 	attempt := &Attempt{
-		Spec: job.Args.Spec, Number: job.Attempt - job.MaxAttempts + job.Args.Attempts, Progress: notesOf(job.JobRow).Progress,
-		Log: w.engine.log.With("feed", q.feed, "task", job.Args.Name, "job", job.ID),
+		Spec: a.Spec, Number: job.Attempt - job.MaxAttempts + a.Attempts, Progress: notesOf(job).Progress,
+		Log: q.engine.log.With("feed", q.feed, "task", a.Name, "job", job.ID),
 	}
 	if last := len(job.Errors) - 1; attempt.Number > 1 && last >= 0 {
 		attempt.LastError = job.Errors[last].Error
 	}
-	message, err := q.try(ctx, h, attempt)
-	_ = river.MetadataSet(ctx, "progress", attempt.Progress) // it fails only outside a worker
-	if err == nil {
-		_ = river.MetadataSet(ctx, "message", q.clean(message))
-		err = q.succeed(context.WithoutCancel(ctx), job, h)
-	}
+	message, err := q.try(ctx, attempt)
+	delay := q.handlers[a.Name].Delay
+	isWakeUp := a.Attempts == 0
 	switch {
 	case err == nil:
-		if job.Args.Attempts > 0 {
-			attempt.Log.Info("job succeeded", "attempt", attempt.Number, "message", q.clean(message))
+		o = q.succeeded(job)
+		o.notes.Message = q.clean(message)
+		if !isWakeUp {
+			attempt.Log.Info("job succeeded", "attempt", attempt.Number, "message", o.notes.Message)
 		}
-		return nil
 	case ctx.Err() != nil: // we are stopping, which is not the job's fault
-		return river.JobSnooze(0)
-	case job.Args.Attempts == 0:
-		attempt.Log.Warn("job will be tried again", "error", q.clean(err.Error()), "in", h.Delay)
-		_ = river.MetadataSet(ctx, "error", q.clean(err.Error()))
-		return river.JobSnooze(h.Delay)
+		o = postponed(job, 0)
+	case isWakeUp:
+		o = postponed(job, delay)
+		o.notes.Error = q.clean(err.Error())
+		attempt.Log.Warn("job will be tried again", "error", o.notes.Error, "in", delay)
+	default:
+		o = q.failed(job, q.clean(err.Error()), delay)
+		attempt.Log.Warn("attempt failed", "attempt", attempt.Number, "of", a.Attempts, "error", o.failure)
 	}
-	err = errors.New(q.clean(err.Error()))
-	attempt.Log.Warn("attempt failed", "attempt", attempt.Number, "of", job.Args.Attempts, "error", err)
-	if isLastAttempt(job.JobRow) && q.giveUp(ctx, job.JobRow, job.Args, err.Error()) != nil {
-		return river.JobSnooze(time.Second) // it may not end without its error path
-	}
-	return err
+	o.notes.Progress = attempt.Progress
+	return o
 }
 
-func (q *Queue) try(ctx context.Context, h Handler, attempt *Attempt) (string, error) {
-	if h.Attempts == 0 {
+func (q *Queue) try(ctx context.Context, attempt *Attempt) (message string, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			attempt.Log.Error("this is a bug of flyo-import", "stack", string(debug.Stack()))
+			err = fmt.Errorf("the job crashed: %v", cause)
+		}
+	}()
+	h, isKnown := q.handlers[attempt.Name]
+	if !isKnown {
+		return "", errors.New("the config no longer has this task")
+	}
+	if h.isWakeUp() {
 		lock, err := q.Lock(ctx, attempt.Name)
 		if err != nil {
 			return "", err
@@ -115,40 +94,4 @@ func (q *Queue) clean(text string) string {
 		return store.Storable(string(runes[:2000])) + "…"
 	}
 	return store.Storable(q.redact(text))
-}
-
-// succeed ends a job together with the start of what follows it.
-func (q *Queue) succeed(ctx context.Context, job *river.Job[args], h Handler) error {
-	if h.Then == "" && job.Args.Wakes == "" {
-		return nil // River completes these in batches
-	}
-	return q.engine.store.Transact(ctx, func(tx *sql.Tx) (err error) {
-		if h.Then != "" {
-			err = q.Add(ctx, tx, follower(job.JobRow, job.Args, h.Then, job.Args.Cause))
-		} else {
-			err = q.Wake(ctx, tx, job.Args.Wakes)
-		}
-		if err != nil {
-			return err
-		}
-		_, err = river.JobCompleteTx[riverDriver](ctx, tx, job)
-		return err
-	})
-}
-
-func isLastAttempt(job *rivertype.JobRow) bool { return job.Attempt >= job.MaxAttempts }
-
-// giveUp starts the error path before the job is marked failed. After a crash in between it is called again.
-func (q *Queue) giveUp(ctx context.Context, job *rivertype.JobRow, a args, reason string) error {
-	name := q.handlers[a.Name].OnError
-	if name == "" {
-		return nil
-	}
-	return q.AddOnce(ctx, follower(job, a, name, a.Name+": "+reason))
-}
-
-// follower has a key of its own for each set of attempts of the job before it.
-func follower(job *rivertype.JobRow, a args, name, cause string) Spec {
-	key := sha256.Sum256(fmt.Append(nil, a.Key, " ", job.MaxAttempts, " ", name))
-	return Spec{Name: name, Key: fmt.Sprintf("%x", key[:16]), Run: a.Run, Event: a.Event, Cause: cause}
 }

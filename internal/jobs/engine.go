@@ -1,7 +1,8 @@
-// Package jobs runs background work on River, in the store's own database.
+// Package jobs runs background work, which it keeps with River in the store's own database.
 //
-// All jobs are of one River kind and name their feed and handler, so a process
-// may take any job of the feeds that it was given, and takes no others.
+// River's own workers are not used. They poll each queue by itself, and their leader
+// cleans and rescues the whole table, whoever's jobs are in it. Here one dispatcher
+// serves all feeds of a store, and takes the jobs of no other feed.
 package jobs
 
 import (
@@ -9,6 +10,7 @@ import (
 	"database/sql"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
@@ -18,59 +20,58 @@ import (
 	"github.com/flyo-import/flyo-import/internal/store"
 )
 
-// An Engine is River on one store.
+// A job that has succeeded or was skipped is kept for so long.
+const keepFinished = 7 * 24 * time.Hour
+
+// An Engine is the jobs of one store.
 type Engine struct {
 	store  *store.Store
 	log    *slog.Logger
-	pool   *sql.DB
-	driver riverDriver
+	table  riverTable
 	client *river.Client[*sql.Tx] // works no jobs
-	queues map[string]*Queue      // by feed
+	queues []*Queue
+	prefix string // of the lanes that hold the store's jobs
 }
 
-// New touches no table. Close the engine before the store.
-func New(ctx context.Context, s *store.Store, log *slog.Logger) (*Engine, error) {
-	pool, err := s.NewPool(ctx)
-	if err != nil {
+// New changes no table.
+func New(ctx context.Context, s *store.Store, log *slog.Logger) (e *Engine, err error) {
+	e = &Engine{store: s, log: log, table: riverTable{s, riversqlite.New(s.DB())}}
+	if s.IsPostgres() {
+		e.table.driver = riverdatabasesql.New(s.DB())
+	}
+	if e.prefix, err = currentPrefix(ctx, s); err != nil {
 		return nil, err
 	}
-	e := &Engine{store: s, log: log, pool: pool, driver: riverdatabasesql.New(pool), queues: map[string]*Queue{}}
-	if s.PostgresURL() == "" {
-		// SQLite has one writer anyway, and waiting for the pool is faster than waiting for its lock.
-		pool.SetMaxOpenConns(1)
-		e.driver = riversqlite.New(pool)
-	}
-	if e.client, err = river.NewClient(e.driver, &river.Config{Logger: e.riverLog()}); err != nil {
-		e.Close()
-		return nil, err
-	}
-	return e, nil
+	e.client, err = river.NewClient(e.table.driver, &river.Config{Logger: e.riverLog()})
+	return e, err
 }
 
-// Close frees the engine's connections.
-func (e *Engine) Close() { _ = e.pool.Close() }
-
-// Migrate makes or updates River's tables. A store that never needs jobs has none.
-func (e *Engine) Migrate(ctx context.Context) error {
+// Prepare must come before a job is added or changed. It makes or updates River's
+// tables, and deletes the jobs that have expired. A store that never needs jobs has no such tables.
+func (e *Engine) Prepare(ctx context.Context) error {
 	lock, err := e.store.Lock(ctx, "migrate", true)
 	if err != nil {
 		return err
 	}
 	defer lock.Release()
-	migrator, err := rivermigrate.New(e.driver, &rivermigrate.Config{Logger: e.riverLog()})
+	migrator, err := rivermigrate.New(e.table.driver, &rivermigrate.Config{Logger: e.riverLog()})
 	if err == nil {
 		_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot set up the tables for jobs: %w", err)
 	}
-	return nil
+	if err := e.takeOverOldJobs(ctx); err != nil {
+		return err
+	}
+	e.prefix = lanePrefix
+	return e.table.deleteFinished(ctx, time.Now().Add(-keepFinished))
 }
 
 // Queue returns a feed's jobs. redact cleans what is logged and kept of their errors.
 func (e *Engine) Queue(feed string, redact func(string) string) *Queue {
 	q := &Queue{engine: e, feed: feed, handlers: map[string]Handler{}, redact: redact}
-	e.queues[feed] = q
+	e.queues = append(e.queues, q)
 	return q
 }
 

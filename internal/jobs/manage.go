@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
@@ -26,7 +27,7 @@ func (q *Queue) List(ctx context.Context) ([]Job, error) {
 func (q *Queue) list(ctx context.Context, params *river.JobListParams) ([]Job, error) {
 	const page = 5000
 	jobs := []Job{}
-	params = withLanePrefix(params, q.lane("")).First(page)
+	params = withLanePrefix(params, q.sharedLane()).First(page)
 	for {
 		result, err := q.engine.client.JobList(ctx, params)
 		if err != nil {
@@ -58,7 +59,7 @@ func (q *Queue) Get(ctx context.Context, id int64) (Job, error) {
 }
 
 func (q *Queue) own(row *rivertype.JobRow, err error) (Job, error) {
-	ofAnotherFeed := err == nil && argsOf(row).Feed != q.feed
+	ofAnotherFeed := err == nil && !strings.HasPrefix(row.Queue, q.sharedLane())
 	if ofAnotherFeed || errors.Is(err, rivertype.ErrNotFound) {
 		return Job{}, Refusal{errors.New("this feed has no such job; flyo-import jobs list shows its jobs")}
 	}
@@ -94,6 +95,32 @@ func (q *Queue) Skip(ctx context.Context, id int64) error {
 			return err
 		}
 		return q.Wake(ctx, tx, job.args.Wakes)
+	})
+}
+
+// Advance ends a task as if it had succeeded, without running it. So the task that follows its success starts.
+func (q *Queue) Advance(ctx context.Context, id int64) error {
+	return q.change(ctx, id, []string{Pending, Failed}, func(tx *sql.Tx, job Job) error {
+		_, isKnown := q.handlers[job.Task]
+		switch {
+		case strings.HasPrefix(job.Task, "flyo:"):
+			return Refusal{errors.New("it is built in, and has no success path; retry or skip it")}
+		case !isKnown:
+			return Refusal{errors.New("the config no longer has this task")}
+		}
+		if err := q.engine.table.start(ctx, tx, id); err != nil {
+			return err
+		}
+		row, err := q.engine.client.JobGetTx(ctx, tx, id)
+		if err != nil {
+			return err
+		}
+		o := q.succeeded(row)
+		o.notes = notes{Message: "advanced by hand, without running"}
+		if err := q.startWhatFollows(ctx, tx, o); err != nil {
+			return err
+		}
+		return q.engine.table.end(ctx, tx, o)
 	})
 }
 

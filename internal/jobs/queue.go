@@ -2,9 +2,7 @@ package jobs
 
 import (
 	"context"
-	"crypto/sha256"
 	"database/sql"
-	"encoding/hex"
 	"sync/atomic"
 	"time"
 
@@ -25,7 +23,11 @@ type Handler struct {
 	Delay         time.Duration // between attempts
 	Then, OnError string        // the jobs that follow its success and its last failure
 	ServeOnly     bool          // "jobs run" leaves it alone
+	// Rounds is set if the error path leads back to this job. It is how often the job may be reached that way, the first time included.
+	Rounds int
 }
+
+func (h Handler) isWakeUp() bool { return h.Work != nil && h.Attempts == 0 }
 
 // A Spec says what one job is about. It holds names and ids, and no URL or credential.
 type Spec struct {
@@ -36,6 +38,7 @@ type Spec struct {
 	Event string `json:"event,omitempty"`              // what has started it, unless that was an import's changes
 	Cause string `json:"cause,omitempty"`              // why the feed is down, or on an error path: which task failed, and why
 	Wakes string `json:"wakes,omitempty"`              // the wake-up that must follow when it succeeds or is skipped
+	Round int    `json:"round,omitempty"`              // how many error paths that lead back were taken before it
 }
 
 type args struct {
@@ -78,17 +81,17 @@ func (q *Queue) Add(ctx context.Context, tx *sql.Tx, specs ...Spec) error {
 	return err
 }
 
-// AddOnce enqueues a job unless there is one with its name and key, whichever process made it.
-func (q *Queue) AddOnce(ctx context.Context, spec Spec) error {
+// addOnce enqueues a job unless there is one with its name and key, whichever process made it.
+func (q *Queue) addOnce(ctx context.Context, tx *sql.Tx, spec Spec) error {
 	job, options := q.prepare(spec)
 	options.UniqueOpts = river.UniqueOpts{ByArgs: true, ByState: rivertype.JobStates()}
-	_, err := q.engine.client.Insert(ctx, job, options)
+	_, err := q.engine.client.InsertTx(ctx, tx, job, options)
 	return err
 }
 
 // Wake makes sure that a wake-up starts after tx commits.
 func (q *Queue) Wake(ctx context.Context, tx *sql.Tx, name string) error {
-	lane := q.lane(name)
+	lane := q.ownLane(name)
 	// One that is waiting will do, since no worker can take it before we commit.
 	waiting, err := holdWaitingJobs(ctx, tx, lane)
 	if err != nil || waiting {
@@ -101,7 +104,7 @@ func (q *Queue) Wake(ctx context.Context, tx *sql.Tx, name string) error {
 
 // Lock waits until no process works the wake-up of that name. Each of its attempts holds this lock.
 func (q *Queue) Lock(ctx context.Context, name string) (*store.Lock, error) {
-	return q.engine.store.Lock(ctx, "work "+q.lane(name), true)
+	return q.engine.store.Lock(ctx, "work "+q.ownLane(name), true)
 }
 
 // Did is the message of a wake-up. It is empty for one that did nothing, which lists then leave out.
@@ -115,22 +118,4 @@ func Did(verb string, n int, one, many string) string {
 func (q *Queue) prepare(spec Spec) (args, *river.InsertOpts) {
 	attempts := q.handlers[spec.Name].Attempts
 	return args{spec, q.feed, attempts}, &river.InsertOpts{Queue: q.laneOf(spec.Name), MaxAttempts: attempts}
-}
-
-// laneOf returns the River queue of a handler. Ordinary jobs share one. Each of
-// the others has its own, with one worker, so slow webhooks hold up nothing else.
-func (q *Queue) laneOf(name string) string {
-	if h := q.handlers[name]; h.Attempts == 0 || h.ServeOnly {
-		return q.lane(name)
-	}
-	return q.lane("")
-}
-
-// lane spells names as River allows. A feed's lanes start with its shared one.
-func (q *Queue) lane(name string) string {
-	feed, own := sha256.Sum256([]byte(q.feed)), sha256.Sum256([]byte(name))
-	if name == "" {
-		return hex.EncodeToString(feed[:12])
-	}
-	return hex.EncodeToString(feed[:12]) + "-" + hex.EncodeToString(own[:6])
 }

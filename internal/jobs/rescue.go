@@ -2,8 +2,9 @@ package jobs
 
 import (
 	"context"
+	"database/sql"
 	"errors"
-	"time"
+	"slices"
 
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
@@ -11,114 +12,90 @@ import (
 	"github.com/flyo-import/flyo-import/internal/store"
 )
 
+// This file puts back the jobs of workers that have died. Going by time, that would have to wait for longer
+// than the slowest job may take. So each worker holds a lock, which the system frees the moment that it dies.
+
 const crashed = "the worker stopped during this attempt"
 
-// River gives up on storing a job's result after some tries. This is well past them.
-const lostAfter = 2 * time.Minute
-
-// A rescuer puts back the jobs of workers that have died. River's own can only
-// go by time, so it would wait for longer than the slowest job may take. Here
-// each worker holds a lock, which the system frees the moment that it dies.
-type rescuer struct {
-	*worker
-	id    string
-	lanes []string
-	lock  *store.Lock
-	idle  map[int64]time.Time // our own running jobs that nothing works, and since when
-}
-
-func startRescuer(ctx context.Context, w *worker, id string, lanes []string) (stop func(), err error) {
-	r := &rescuer{worker: w, id: id, lanes: lanes}
-	if r.lock, err = w.engine.store.Lock(ctx, "worker "+id, false); err != nil {
-		return nil, err
+func (d *dispatcher) rescue(ctx context.Context) error {
+	if err := d.keepLock(ctx); err != nil {
+		return err
 	}
-	// The lock must outlast the jobs, which go on for a while after ctx ends.
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		for tick := time.Tick(time.Second); ctx.Err() == nil; {
-			if err := r.sweep(ctx); err != nil && ctx.Err() == nil {
-				w.engine.log.Warn("cannot look for abandoned jobs", "error", err)
-			}
-			select {
-			case <-tick:
-			case <-ctx.Done():
-			}
-		}
-		r.lock.Release()
-	}()
-	return func() { cancel(); <-done }, nil
-}
-
-func (r *rescuer) sweep(ctx context.Context) error {
-	if !r.lock.Held(ctx) {
-		lock, err := r.engine.store.Lock(ctx, "worker "+r.id, false)
-		if err != nil {
-			return err
-		}
-		r.lock.Release()
-		r.lock = lock
-	}
-	params := river.NewJobListParams().Queues(r.lanes...).States(rivertype.JobStateRunning).First(10_000)
-	running, err := r.engine.client.JobList(ctx, params)
+	byWorker, err := d.runningJobs(ctx)
 	if err != nil {
 		return err
 	}
-	byWorker := map[string][]*rivertype.JobRow{}
-	idle := map[int64]time.Time{}
-	for _, job := range running.Jobs {
-		id := job.AttemptedBy[len(job.AttemptedBy)-1]
-		if id != r.id {
-			byWorker[id] = append(byWorker[id], job)
-			continue
-		}
-		_, worked := r.running.Load(job.ID)
-		since := r.idle[job.ID]
-		if worked || since.IsZero() {
-			since = time.Now()
-		}
-		idle[job.ID] = since
-		if time.Since(since) > lostAfter {
-			err = errors.Join(err, r.rescue(ctx, job))
-		}
-	}
-	r.idle = idle
 	for id, jobs := range byWorker {
-		err = errors.Join(err, r.rescueIfDead(ctx, id, jobs))
+		if id == d.id {
+			err = errors.Join(err, d.putBackUnstarted(ctx, jobs))
+		} else {
+			err = errors.Join(err, d.rescueIfDead(ctx, id))
+		}
 	}
 	return err
 }
 
-func (r *rescuer) rescueIfDead(ctx context.Context, id string, jobs []*rivertype.JobRow) error {
-	lock, err := r.engine.store.Lock(ctx, "worker "+id, false)
+func (d *dispatcher) keepLock(ctx context.Context) (err error) {
+	if d.lock != nil && d.lock.Held(ctx) {
+		return nil
+	}
+	if d.lock != nil {
+		d.lock.Release()
+	}
+	d.lock, err = d.store.Lock(ctx, "worker "+d.id, false)
+	return err
+}
+
+// runningJobs returns those in our lanes, by their worker.
+func (d *dispatcher) runningJobs(ctx context.Context) (map[string][]*rivertype.JobRow, error) {
+	params := river.NewJobListParams().States(rivertype.JobStateRunning).First(10_000)
+	running, err := d.client.JobList(ctx, withLanePrefix(params, lanePrefix))
+	if err != nil {
+		return nil, err
+	}
+	byWorker := map[string][]*rivertype.JobRow{}
+	for _, job := range running.Jobs {
+		if d.lanes[job.Queue] != nil {
+			id := job.AttemptedBy[len(job.AttemptedBy)-1]
+			byWorker[id] = append(byWorker[id], job)
+		}
+	}
+	return byWorker, nil
+}
+
+// putBackUnstarted is for the jobs that we took in a transaction whose answer was lost.
+func (d *dispatcher) putBackUnstarted(ctx context.Context, jobs []*rivertype.JobRow) error {
+	unstarted := slices.DeleteFunc(jobs, func(job *rivertype.JobRow) bool { return d.running[job.ID] })
+	return d.settleAll(ctx, unstarted, func(job *rivertype.JobRow) outcome { return postponed(job, 0) })
+}
+
+func (d *dispatcher) rescueIfDead(ctx context.Context, id string) error {
+	lock, err := d.store.Lock(ctx, "worker "+id, false)
 	if errors.Is(err, store.ErrLocked) {
 		return nil
 	} else if err != nil {
 		return err
 	}
 	defer lock.Release()
-	for _, seen := range jobs {
-		// Its worker may have finished it before leaving, or another rescuer was first.
-		job, err := r.engine.client.JobGet(ctx, seen.ID)
-		if err == nil && job.State == rivertype.JobStateRunning && job.AttemptedAt.Equal(*seen.AttemptedAt) {
-			err = r.rescue(ctx, job)
-		}
-		if err != nil {
-			return err
-		}
+	// The worker may have finished some before it left, or another rescuer was first.
+	byWorker, err := d.runningJobs(ctx)
+	if err != nil {
+		return err
 	}
-	return nil
+	return d.settleAll(ctx, byWorker[id], func(job *rivertype.JobRow) outcome {
+		q := d.lanes[job.Queue].queue
+		d.log.Warn(crashed, "feed", q.feed, "task", argsOf(job).Name, "job", job.ID)
+		return q.failed(job, crashed, 0)
+	})
 }
 
-// rescue counts the attempt as failed.
-func (r *rescuer) rescue(ctx context.Context, job *rivertype.JobRow) error {
-	a := argsOf(job)
-	if isLastAttempt(job) {
-		if err := r.engine.queues[a.Feed].giveUp(ctx, job, a, crashed); err != nil {
-			return err
-		}
+func (d *dispatcher) settleAll(ctx context.Context, jobs []*rivertype.JobRow, end func(*rivertype.JobRow) outcome) error {
+	if len(jobs) == 0 {
+		return nil
 	}
-	r.engine.log.Warn(crashed, "feed", a.Feed, "task", a.Name, "job", job.ID)
-	return failAttempt(ctx, r.engine.driver, job)
+	var outcomes []outcome
+	for _, job := range jobs {
+		outcomes = append(outcomes, end(job))
+	}
+	return d.store.Transact(ctx, func(tx *sql.Tx) error { return d.settle(ctx, tx, outcomes) })
 }

@@ -1,11 +1,12 @@
 package jobs
 
-// This file holds all that goes below River's client: SQL on its table, and calls
+// This file and river_old_table.go hold all that goes below River's client: SQL on its table, and calls
 // of its driver. River promises to keep neither, so river_table_test.go checks each use.
 
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"encoding/json"
 	"time"
 
@@ -16,12 +17,17 @@ import (
 	"github.com/flyo-import/flyo-import/internal/store"
 )
 
-// A riverDriver is River's access to either database. Other files only hand it to River.
-type riverDriver = riverdriver.Driver[*sql.Tx]
+type riverTable struct {
+	store  *store.Store
+	driver riverdriver.Driver[*sql.Tx] // other files only hand it to River
+}
+
+// Another application may keep its jobs in the same table.
+const isOurs = `kind = 'flyo' AND queue LIKE '` + lanePrefix + `%'`
 
 // RunsInUse is SQL for the runs that some job is about. What is kept for any other may go.
 // It gives no NULL, so it may stand behind NOT IN.
-const RunsInUse = `SELECT CAST(args->>'run' AS bigint) FROM river_job WHERE args->>'run' IS NOT NULL`
+const RunsInUse = `SELECT CAST(args->>'run' AS bigint) FROM river_job WHERE ` + isOurs + ` AND args->>'run' IS NOT NULL`
 
 // Exist reports whether the store has River's tables.
 func Exist(ctx context.Context, s *store.Store) (bool, error) {
@@ -37,9 +43,14 @@ func Tallies(ctx context.Context, s *store.Store) (map[string]Tally, error) {
 	if exist, err := Exist(ctx, s); err != nil || !exist {
 		return tallies, err
 	}
+	prefix, err := currentPrefix(ctx, s)
+	if err != nil {
+		return nil, err
+	}
 	const query = `SELECT args->>'feed', count(*) FILTER (WHERE state <> 'discarded'), count(*) FILTER (WHERE state = 'discarded')
-		FROM river_job WHERE kind = 'flyo' AND state IN ('available', 'pending', 'retryable', 'running', 'scheduled', 'discarded') GROUP BY 1`
-	err := store.Each(s.DB().QueryContext(ctx, query))(func(rows *sql.Rows) error {
+		FROM river_job WHERE kind = 'flyo' AND queue LIKE $1
+		AND state IN ('available', 'pending', 'retryable', 'running', 'scheduled', 'discarded') GROUP BY 1`
+	err = store.Each(s.DB().QueryContext(ctx, query, prefix+"%"))(func(rows *sql.Rows) error {
 		var feed string
 		var tally Tally
 		err := rows.Scan(&feed, &tally.Pending, &tally.Failed)
@@ -51,14 +62,14 @@ func Tallies(ctx context.Context, s *store.Store) (map[string]Tally, error) {
 
 // withLanePrefix narrows a list to the lanes whose names start with prefix.
 func withLanePrefix(params *river.JobListParams, prefix string) *river.JobListParams {
-	return params.Where("queue LIKE @lanes", river.NamedArgs{"lanes": prefix + "%"})
+	return params.Where("kind = 'flyo' AND queue LIKE @lanes", river.NamedArgs{"lanes": prefix + "%"})
 }
 
 // hasAvailableJob reports whether a job of the lane waits for nothing but a free worker.
-func hasAvailableJob(ctx context.Context, s *store.Store, lane string) (bool, error) {
+func hasAvailableJob(ctx context.Context, tx *sql.Tx, lane string) (bool, error) {
 	const query = `SELECT count(*) > 0 FROM river_job WHERE queue = $1 AND state = 'available'`
 	var found bool
-	err := s.DB().QueryRowContext(ctx, query, lane).Scan(&found)
+	err := tx.QueryRowContext(ctx, query, lane).Scan(&found)
 	return found, err
 }
 
@@ -68,9 +79,9 @@ func holdJob(ctx context.Context, tx *sql.Tx, id int64) error {
 	return err
 }
 
-// holdWaitingJobs does as holdJob for the new and the snoozed jobs of a lane, and reports whether there are any.
+// holdWaitingJobs does as holdJob for the new and the postponed jobs of a lane, and reports whether there are any.
 func holdWaitingJobs(ctx context.Context, tx *sql.Tx, lane string) (bool, error) {
-	const statement = `UPDATE river_job SET priority = priority WHERE queue = $1 AND state IN ('available', 'scheduled')`
+	const statement = `UPDATE river_job SET priority = priority WHERE queue = $1 AND state = 'available'`
 	result, err := tx.ExecContext(ctx, statement, lane)
 	if err != nil {
 		return false, err
@@ -85,27 +96,98 @@ func setAttemptsLeft(ctx context.Context, tx *sql.Tx, id int64, attempts int) er
 	return err
 }
 
-// failAttempt ends a running attempt in place of its worker. The job is due again at once, or is
-// discarded if that was its last attempt. A job that has ended or started again since it was read is left alone.
-func failAttempt(ctx context.Context, driver riverDriver, job *rivertype.JobRow) error {
-	now := time.Now().UTC()
-	entry, err := json.Marshal(rivertype.AttemptError{At: now, Attempt: job.Attempt, Error: crashed})
+// holdAttempt does as holdJob if that attempt of the job is still running, and reports whether it is.
+func holdAttempt(ctx context.Context, tx *sql.Tx, job *rivertype.JobRow) (bool, error) {
+	const statement = `UPDATE river_job SET attempt = attempt WHERE id = $1 AND attempt = $2 AND state = 'running'`
+	result, err := tx.ExecContext(ctx, statement, job.ID, job.Attempt)
 	if err != nil {
+		return false, err
+	}
+	held, err := result.RowsAffected()
+	return held > 0, err
+}
+
+// timeValue spells a time as River does in that database.
+func (t riverTable) timeValue(at time.Time) driver.Value {
+	if t.store.IsPostgres() {
+		return at
+	}
+	return at.UTC().Round(time.Millisecond).Format("2006-01-02 15:04:05.000")
+}
+
+// dueLanes returns the lanes that have a job to start. It goes from lane to lane in the index, however long each is.
+func (t riverTable) dueLanes(ctx context.Context) (lanes []string, err error) {
+	const query = `WITH RECURSIVE lanes (name) AS (
+			SELECT min(queue) FROM river_job WHERE state = 'available'
+			UNION ALL
+			SELECT (SELECT min(queue) FROM river_job WHERE state = 'available' AND queue > name) FROM lanes WHERE name IS NOT NULL
+		)
+		SELECT name FROM lanes WHERE (SELECT min(scheduled_at) FROM river_job WHERE state = 'available' AND queue = name AND priority = 1) <= $1`
+	err = store.Each(t.store.DB().QueryContext(ctx, query, t.timeValue(time.Now())))(func(rows *sql.Rows) error {
+		var lane string
+		err := rows.Scan(&lane)
+		lanes = append(lanes, lane)
+		return err
+	})
+	return lanes, err
+}
+
+// take starts an attempt of so many jobs that are due, in the name of a worker.
+func (t riverTable) take(ctx context.Context, tx *sql.Tx, lane, worker string, limit int) ([]*rivertype.JobRow, error) {
+	params := &riverdriver.JobGetAvailableParams{Queue: lane, ClientID: worker, MaxToLock: limit, MaxAttemptedBy: 10, Now: new(time.Now().UTC())}
+	taken, err := t.driver.UnwrapExecutor(tx).JobGetAvailable(ctx, params)
+	if err != nil {
+		return nil, err
+	}
+	return taken.Jobs, nil
+}
+
+// end stores the outcomes of attempts that are running.
+func (t riverTable) end(ctx context.Context, tx *sql.Tx, outcomes ...outcome) error {
+	if len(outcomes) == 0 {
+		return nil
+	}
+	now := time.Now().UTC()
+	params := &riverdriver.JobSetStateIfRunningManyParams{}
+	for _, o := range outcomes {
+		attempt, finalizedAt, scheduledAt := o.job.Attempt, &now, (*time.Time)(nil)
+		if !o.counts {
+			attempt--
+		}
+		if o.state == rivertype.JobStateAvailable {
+			finalizedAt, scheduledAt = nil, new(o.dueAt.UTC())
+		}
+		var failure []byte
+		if o.failure != "" {
+			failure, _ = json.Marshal(rivertype.AttemptError{At: now, Attempt: attempt, Error: o.failure}) // it has only text and numbers
+		}
+		notes, _ := json.Marshal(o.notes)
+		params.ID = append(params.ID, o.job.ID)
+		params.State = append(params.State, o.state)
+		params.Attempt = append(params.Attempt, &attempt)
+		params.FinalizedAt = append(params.FinalizedAt, finalizedAt)
+		params.ScheduledAt = append(params.ScheduledAt, scheduledAt)
+		params.ErrData = append(params.ErrData, failure)
+		params.MetadataDoMerge = append(params.MetadataDoMerge, true)
+		params.MetadataUpdates = append(params.MetadataUpdates, notes)
+	}
+	_, err := t.driver.UnwrapExecutor(tx).JobSetStateIfRunningMany(ctx, params)
+	return err
+}
+
+// start begins an attempt of one job, whatever its state, for [riverTable.end] to end at once.
+func (t riverTable) start(ctx context.Context, tx *sql.Tx, id int64) error {
+	const statement = `UPDATE river_job SET state = 'running', finalized_at = NULL, attempted_at = $1, attempt = attempt + 1 WHERE id = $2`
+	_, err := tx.ExecContext(ctx, statement, t.timeValue(time.Now()), id)
+	return err
+}
+
+// deleteFinished deletes our jobs that have succeeded or were skipped before a time.
+func (t riverTable) deleteFinished(ctx context.Context, before time.Time) error {
+	const statement = `DELETE FROM river_job WHERE state IN ('completed', 'cancelled') AND finalized_at < $1 AND ` + isOurs
+	if err := t.store.Exec(ctx, statement, t.timeValue(before)); err != nil || t.store.IsPostgres() {
 		return err
 	}
-	state := rivertype.JobStateAvailable
-	var finalizedAt *time.Time
-	if isLastAttempt(job) {
-		state = rivertype.JobStateDiscarded
-		finalizedAt = &now
-	}
-	_, err = driver.GetExecutor().JobRescueMany(ctx, &riverdriver.JobRescueManyParams{
-		ID:           []int64{job.ID},
-		Error:        [][]byte{entry},
-		State:        []string{string(state)},
-		FinalizedAt:  []*time.Time{finalizedAt},
-		ScheduledAt:  []time.Time{now},
-		StuckHorizon: job.AttemptedAt.Add(time.Millisecond), // only an attempt that started before this is ended
-	})
-	return err
+	// In SQLite, River tells its workers of each new job through a table. Nothing reads that.
+	return t.store.Exec(ctx, `DELETE FROM river_notification`)
 }

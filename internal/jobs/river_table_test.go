@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"testing"
@@ -18,37 +19,17 @@ import (
 	. "github.com/flyo-import/flyo-import/internal/testenv"
 )
 
-// These tests write no SQL on River's table. River's own client and workers bring each job
-// into its state and read it back, so that they fail when River comes to store or treat it otherwise.
+// These tests write no SQL on River's table. River's own client adds each job
+// and reads it back, so that they fail when River comes to store or treat it otherwise.
 
 func TestMain(m *testing.M) { os.Exit(RunTests(m)) }
 
-// The rig has one worker for workedLane, and none for any other.
-const workedLane = "worked"
+const testLane = lanePrefix + "test"
 
-// A rig is River on an empty store. Each attempt runs until the test gives its result.
+// A rig is River on an empty store.
 type rig struct {
 	*Engine
-	t       *testing.T
-	started chan *rivertype.JobRow
-	results chan error
-}
-
-type rigWorker struct {
-	river.WorkerDefaults[args]
-	*rig
-}
-
-func (rigWorker) NextRetry(*river.Job[args]) time.Time { return time.Now().Add(50 * time.Millisecond) }
-
-func (w rigWorker) Work(ctx context.Context, job *river.Job[args]) error {
-	w.started <- job.JobRow
-	select {
-	case result := <-w.results:
-		return result
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	t *testing.T
 }
 
 func openEngine(t *testing.T, location string) *Engine {
@@ -58,7 +39,6 @@ func openEngine(t *testing.T, location string) *Engine {
 	t.Cleanup(func() { assert.NoError(t, s.Close()) })
 	engine, err := New(t.Context(), s, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
-	t.Cleanup(engine.Close)
 	return engine
 }
 
@@ -66,39 +46,17 @@ func eachRig(t *testing.T, test func(t *testing.T, r *rig)) {
 	t.Helper()
 	t.Parallel()
 	EachStore(t, func(t *testing.T, location string) {
-		r := &rig{Engine: openEngine(t, location), t: t, started: make(chan *rivertype.JobRow, 100), results: make(chan error)}
-		require.NoError(t, r.Migrate(t.Context()))
+		r := &rig{openEngine(t, location), t}
+		require.NoError(t, r.Prepare(t.Context()))
 		test(t, r)
 	})
 }
 
-// startWorker stands for one process.
-func (r *rig) startWorker() {
+func (r *rig) insert(job river.JobArgs, lane string, attempts int) int64 {
 	r.t.Helper()
-	config := &river.Config{
-		Logger:            r.log,
-		Workers:           river.NewWorkers(),
-		Queues:            map[string]river.QueueConfig{workedLane: {MaxWorkers: 1}},
-		FetchCooldown:     5 * time.Millisecond,
-		FetchPollInterval: 10 * time.Millisecond,
-	}
-	river.AddWorker(config.Workers, &rigWorker{rig: r})
-	client, err := river.NewClient(r.driver, config)
-	require.NoError(r.t, err)
-	require.NoError(r.t, client.Start(context.WithoutCancel(r.t.Context())))
-	r.t.Cleanup(func() { assert.NoError(r.t, client.StopAndCancel(context.WithoutCancel(r.t.Context()))) })
-}
-
-func (r *rig) insert(spec Spec, options river.InsertOpts) int64 {
-	r.t.Helper()
-	result, err := r.client.Insert(r.t.Context(), args{Spec: spec}, &options)
+	result, err := r.client.Insert(r.t.Context(), job, &river.InsertOpts{Queue: lane, MaxAttempts: attempts})
 	require.NoError(r.t, err)
 	return result.Job.ID
-}
-
-func (r *rig) add(attempts int) int64 {
-	r.t.Helper()
-	return r.insert(Spec{}, river.InsertOpts{Queue: workedLane, MaxAttempts: attempts})
 }
 
 func (r *rig) get(id int64) *rivertype.JobRow {
@@ -108,25 +66,43 @@ func (r *rig) get(id int64) *rivertype.JobRow {
 	return job
 }
 
-// nextAttempt waits until a worker has started one.
-func (r *rig) nextAttempt() *rivertype.JobRow {
-	r.t.Helper()
-	Eventually(r.t, "an attempt starts", func() bool { return len(r.started) > 0 })
-	return <-r.started
-}
-
-// endAttempt waits until River has stored the result. The job must not be due again at once.
-func (r *rig) endAttempt(id int64, result error) *rivertype.JobRow {
-	r.t.Helper()
-	r.results <- result
-	Eventually(r.t, "the attempt has ended", func() bool { return r.get(id).State != rivertype.JobStateRunning })
-	return r.get(id)
-}
-
 func (r *rig) transact(work func(tx *sql.Tx) error) {
 	r.t.Helper()
 	require.NoError(r.t, r.store.Transact(r.t.Context(), work))
 }
+
+func (r *rig) due() []string {
+	r.t.Helper()
+	time.Sleep(2 * time.Millisecond) // SQLite has rounded times
+	lanes, err := r.table.dueLanes(r.t.Context())
+	require.NoError(r.t, err)
+	return lanes
+}
+
+func (r *rig) take(limit int) (jobs []*rivertype.JobRow) {
+	r.t.Helper()
+	r.due()
+	r.transact(func(tx *sql.Tx) (err error) {
+		jobs, err = r.table.take(r.t.Context(), tx, testLane, "me", limit)
+		return err
+	})
+	return jobs
+}
+
+func (r *rig) end(o outcome) *rivertype.JobRow {
+	r.t.Helper()
+	r.transact(func(tx *sql.Tx) error { return r.table.end(r.t.Context(), tx, o) })
+	return r.get(o.job.ID)
+}
+
+func (r *rig) queue() *Queue { return r.Queue("events", func(text string) string { return text }) }
+
+// A foreignJob is that of another application.
+type foreignJob struct {
+	Run string `json:"run"`
+}
+
+func (foreignJob) Kind() string { return "other" }
 
 func TestRiverMakesTheTableThatExistLooksFor(t *testing.T) {
 	t.Parallel()
@@ -136,7 +112,7 @@ func TestRiverMakesTheTableThatExistLooksFor(t *testing.T) {
 		require.NoError(t, err)
 		assert.False(t, exist)
 
-		require.NoError(t, engine.Migrate(t.Context()))
+		require.NoError(t, engine.Prepare(t.Context()))
 		exist, err = Exist(t.Context(), engine.store)
 		require.NoError(t, err)
 		assert.True(t, exist)
@@ -146,10 +122,10 @@ func TestRiverMakesTheTableThatExistLooksFor(t *testing.T) {
 func TestRiverStoresTheRunWhereRunsInUseReadsIt(t *testing.T) {
 	eachRig(t, func(t *testing.T, r *rig) {
 		const large = 1 << 40
-		r.insert(Spec{Run: 7}, river.InsertOpts{})
-		r.insert(Spec{Ref: 8}, river.InsertOpts{}) // about no run
-		ended := r.insert(Spec{Run: large}, river.InsertOpts{})
-		_, err := r.client.JobCancel(t.Context(), ended) // it can still be retried
+		r.insert(args{Spec: Spec{Run: 7}}, testLane, 1)
+		r.insert(args{Spec: Spec{Ref: 8}}, testLane, 1) // about no run
+		r.insert(foreignJob{"fast"}, "default", 1)
+		_, err := r.client.JobCancel(t.Context(), r.insert(args{Spec: Spec{Run: large}}, testLane, 1)) // it can still be retried
 		require.NoError(t, err)
 
 		for run, want := range map[int64]bool{7: false, large: false, 8: true} {
@@ -163,13 +139,13 @@ func TestRiverStoresTheRunWhereRunsInUseReadsIt(t *testing.T) {
 
 func TestRiverListsByLanePrefixOnEveryPage(t *testing.T) {
 	eachRig(t, func(t *testing.T, r *rig) {
-		shared := r.insert(Spec{}, river.InsertOpts{Queue: "abc"})
-		r.insert(Spec{}, river.InsertOpts{Queue: "abd"})
-		own := r.insert(Spec{}, river.InsertOpts{Queue: "abc-12"})
-		r.insert(Spec{}, river.InsertOpts{Queue: "0abc"})
-		r.insert(Spec{}, river.InsertOpts{Queue: "abc", ScheduledAt: time.Now().Add(time.Hour)})
+		shared := r.insert(args{}, "abc", 1)
+		r.insert(args{}, "abd", 1)
+		own := r.insert(args{}, "abc-12", 1)
+		r.insert(args{}, "0abc", 1)
+		r.insert(foreignJob{}, "abc", 1)
 
-		params := withLanePrefix(river.NewJobListParams().States(rivertype.JobStateAvailable), "abc").First(1)
+		params := withLanePrefix(river.NewJobListParams(), "abc").First(1)
 		for _, want := range []int64{shared, own} {
 			page, err := r.client.JobList(t.Context(), params)
 			require.NoError(t, err)
@@ -183,144 +159,138 @@ func TestRiverListsByLanePrefixOnEveryPage(t *testing.T) {
 	})
 }
 
-func TestRiverNamesTheStatesOfWaitingJobsAsWeDo(t *testing.T) {
+func TestRiverGoesThroughTheStatesOfAJobAsWeExpect(t *testing.T) {
 	eachRig(t, func(t *testing.T, r *rig) {
-		expect := func(situation string, wantAvailable, wantWaiting bool) {
+		expect := func(situation string, isWaiting, isDue bool) {
 			t.Helper()
-			available, err := hasAvailableJob(t.Context(), r.store, workedLane)
-			require.NoError(t, err)
-			assert.Equal(t, wantAvailable, available, "hasAvailableJob with %s", situation)
 			r.transact(func(tx *sql.Tx) error {
-				waiting, err := holdWaitingJobs(t.Context(), tx, workedLane)
-				assert.Equal(t, wantWaiting, waiting, "holdWaitingJobs with %s", situation)
-				return err
+				available, err := hasAvailableJob(t.Context(), tx, testLane)
+				held, holdErr := holdWaitingJobs(t.Context(), tx, testLane)
+				assert.Equal(t, []bool{isWaiting, isWaiting}, []bool{available, held}, situation)
+				return errors.Join(err, holdErr)
 			})
+			assert.Equal(t, map[bool][]string{true: {"a", testLane, "z"}, false: {"a", "z"}}[isDue], r.due(), situation)
 		}
-		r.insert(Spec{}, river.InsertOpts{Queue: "other"})
-		expect("a job in another lane", false, false)
+		q := r.queue()
+		r.insert(args{}, "a", 1)
+		r.insert(args{}, "z", 1)
+		expect("jobs in other lanes", false, false)
 
-		id := r.add(1)
+		id := r.insert(args{}, testLane, 2)
 		expect("a new job", true, true)
-
-		r.startWorker()
-		r.nextAttempt()
+		job := r.take(5)[0]
+		assert.Equal(t, []string{"me"}, job.AttemptedBy)
 		expect("a running job", false, false)
 
-		r.endAttempt(id, nil)
-		expect("a completed job", false, false)
+		assert.Zero(t, r.end(postponed(job, 0)).Attempt)
+		expect("a job that was put back", true, true)
+		failed := r.end(q.failed(r.take(5)[0], "no luck", time.Hour))
+		assert.Equal(t, "no luck", failed.Errors[0].Error)
+		expect("a job that waits for its next attempt", true, false)
+		assert.Empty(t, r.take(5))
 
-		id = r.add(1)
-		r.nextAttempt()
-		r.endAttempt(id, river.JobSnooze(time.Hour))
-		expect("a snoozed job", false, true)
-	})
-}
-
-// On SQLite the transaction alone keeps workers out. On PostgreSQL it takes the lock on the row.
-func TestRiverTakesNoHeldJob(t *testing.T) {
-	holds := map[string]func(ctx context.Context, tx *sql.Tx, id int64) error{
-		"holdJob": holdJob,
-		"holdWaitingJobs": func(ctx context.Context, tx *sql.Tx, _ int64) error {
-			_, err := holdWaitingJobs(ctx, tx, workedLane)
-			return err
-		},
-	}
-	t.Parallel()
-	for name, hold := range holds {
-		t.Run(name, func(t *testing.T) {
-			eachRig(t, func(t *testing.T, r *rig) {
-				// The first job keeps the worker busy until the second is held.
-				r.add(1)
-				r.startWorker()
-				r.nextAttempt()
-				id := r.add(1)
-				before := r.get(id)
-				r.transact(func(tx *sql.Tx) error { return hold(t.Context(), tx, id) })
-				assert.Equal(t, before, r.get(id), "holding changes nothing")
-
-				r.transact(func(tx *sql.Tx) error {
-					err := hold(t.Context(), tx, id)
-					r.results <- nil
-					time.Sleep(500 * time.Millisecond) // many polls
-					assert.Empty(t, r.started, "the worker took a job that was held")
-					return err
-				})
-				assert.Equal(t, id, r.nextAttempt().ID)
-			})
-		})
-	}
-}
-
-func TestRiverGivesARetriedJobTheAttemptsThatAreLeft(t *testing.T) {
-	eachRig(t, func(t *testing.T, r *rig) {
-		failure := errors.New("no luck")
-		id := r.add(1)
-		r.startWorker()
-		r.nextAttempt()
-		require.Equal(t, rivertype.JobStateDiscarded, r.endAttempt(id, failure).State)
+		r.transact(func(tx *sql.Tx) error { _, err := r.client.JobRetryTx(t.Context(), tx, id); return err })
+		assert.Equal(t, Failed, stateOf(r.end(q.failed(r.take(5)[0], "again", 0))))
+		expect("a failed job", false, false)
 
 		r.transact(func(tx *sql.Tx) error {
-			require.NoError(t, setAttemptsLeft(t.Context(), tx, id, 2))
 			_, err := r.client.JobRetryTx(t.Context(), tx, id)
+			return errors.Join(err, setAttemptsLeft(t.Context(), tx, id, 2))
+		})
+		job = r.take(5)[0]
+		assert.Equal(t, []int{3, 4}, []int{job.Attempt, job.MaxAttempts})
+		success := q.succeeded(job)
+		success.notes.Message = "done"
+		described := describe(r.end(success))
+		assert.Equal(t, Succeeded, described.State)
+		assert.Equal(t, "done", described.Attempts[2].Message)
+	})
+}
+
+func TestOnlyTheAttemptThatIsRunningCanBeHeld(t *testing.T) {
+	eachRig(t, func(t *testing.T, r *rig) {
+		isHeld := func(job *rivertype.JobRow) (held bool) {
+			r.transact(func(tx *sql.Tx) (err error) { held, err = holdAttempt(t.Context(), tx, job); return err })
+			return held
+		}
+		r.insert(args{}, testLane, 2)
+		first := r.take(1)[0]
+		assert.True(t, isHeld(first))
+		r.end(r.queue().failed(first, crashed, 0))
+		assert.False(t, isHeld(first))
+		second := r.take(1)[0]
+		assert.Equal(t, []bool{false, true}, []bool{isHeld(first), isHeld(second)})
+	})
+}
+
+// On SQLite the transaction alone keeps workers out.
+func TestRiverTakesNoHeldJob(t *testing.T) {
+	t.Parallel()
+	r := &rig{openEngine(t, Postgres(t)), t}
+	require.NoError(t, r.Prepare(t.Context()))
+	for _, hold := range []func(tx *sql.Tx, id int64) error{
+		func(tx *sql.Tx, id int64) error { return holdJob(t.Context(), tx, id) },
+		func(tx *sql.Tx, _ int64) error { _, err := holdWaitingJobs(t.Context(), tx, testLane); return err },
+	} {
+		id := r.insert(args{}, testLane, 1)
+		r.transact(func(tx *sql.Tx) error {
+			err := hold(tx, id)
+			assert.Empty(t, r.take(1))
 			return err
 		})
-		second := r.nextAttempt()
-		require.Equal(t, 2, second.Attempt)
-		require.Equal(t, 3, second.MaxAttempts)
-		r.results <- failure
-		require.Equal(t, 3, r.nextAttempt().Attempt)
-		assert.Equal(t, rivertype.JobStateDiscarded, r.endAttempt(id, failure).State)
+		assert.Len(t, r.take(1), 1)
+	}
+}
+
+func TestOnlyOurFinishedJobsExpire(t *testing.T) {
+	eachRig(t, func(t *testing.T, r *rig) {
+		q := r.queue()
+		for range 3 {
+			r.insert(args{}, testLane, 1)
+		}
+		jobs := r.take(3)
+		r.end(q.succeeded(jobs[0]))
+		r.end(q.failed(jobs[1], "no luck", 0))
+		for _, id := range []int64{r.insert(foreignJob{}, testLane, 1), r.insert(args{}, "of-another-store", 1), r.insert(args{}, testLane, 1)} {
+			_, err := r.client.JobCancel(t.Context(), id)
+			require.NoError(t, err)
+		}
+		for before, want := range []int{6, 4} {
+			require.NoError(t, r.table.deleteFinished(t.Context(), time.Now().Add(time.Duration(2*before-1)*time.Minute)))
+			left, err := r.client.JobList(t.Context(), river.NewJobListParams())
+			require.NoError(t, err)
+			assert.Len(t, left.Jobs, want)
+		}
 	})
 }
 
-func TestRiverTriesAgainAfterFailAttempt(t *testing.T) {
+func TestFeedsWithStuckJobsHoldUpNoOtherAndAPanicFailsOnlyItsJob(t *testing.T) {
 	eachRig(t, func(t *testing.T, r *rig) {
-		id := r.add(2)
-		r.startWorker()
-		r.nextAttempt() // its worker stays busy, as one that has died
-		first := r.get(id)
+		ctx, cancel := context.WithCancel(t.Context())
+		add := func(feed string, jobs int, work func()) *Queue {
+			q := r.Queue(feed, func(text string) string { return text })
+			q.Handle("task", Handler{Attempts: 1, Work: func(context.Context, *Attempt) (string, error) { work(); return "", nil }})
+			for range jobs {
+				r.transact(func(tx *sql.Tx) error { return q.Add(ctx, tx, Spec{Name: "task"}) })
+			}
+			return q
+		}
+		stuck := make(chan bool, 1000)
+		for n := range workersInAll/workersPerFeed + 1 {
+			add(fmt.Sprint("stuck", n), workersPerFeed, func() { stuck <- true; <-ctx.Done() })
+		}
+		late := add("late", 0, func() { panic("a bug") })
+		stopped := make(chan struct{})
+		go func() { r.Serve(ctx); close(stopped) }()
+		defer func() { cancel(); <-stopped }()
 
-		require.NoError(t, failAttempt(t.Context(), r.driver, first))
-		job := r.get(id)
-		require.Equal(t, rivertype.JobStateAvailable, job.State)
-		assert.Nil(t, job.FinalizedAt)
-		require.Len(t, job.Errors, 1)
-		assert.Equal(t, 1, job.Errors[0].Attempt)
-		assert.Equal(t, crashed, job.Errors[0].Error)
-		assert.WithinDuration(t, job.ScheduledAt, job.Errors[0].At, time.Second)
-
-		time.Sleep(5 * time.Millisecond) // attempts are told apart by the millisecond of their start
-		r.startWorker()
-		require.Equal(t, 2, r.nextAttempt().Attempt)
-		second := r.get(id)
-		require.NoError(t, failAttempt(t.Context(), r.driver, first))
-		assert.Equal(t, second, r.get(id), "a later attempt is left alone")
-	})
-}
-
-func TestRiverDiscardsAfterFailAttemptOnTheLast(t *testing.T) {
-	eachRig(t, func(t *testing.T, r *rig) {
-		id := r.add(1)
-		r.startWorker()
-		r.nextAttempt()
-
-		require.NoError(t, failAttempt(t.Context(), r.driver, r.get(id)))
-		job := r.get(id)
-		assert.Equal(t, rivertype.JobStateDiscarded, job.State)
-		assert.NotNil(t, job.FinalizedAt)
-		assert.Len(t, job.Errors, 1)
-	})
-}
-
-func TestRiverIgnoresFailAttemptOnAJobThatHasEnded(t *testing.T) {
-	eachRig(t, func(t *testing.T, r *rig) {
-		id := r.add(2)
-		r.startWorker()
-		r.nextAttempt()
-		running := r.get(id)
-		completed := r.endAttempt(id, nil)
-
-		require.NoError(t, failAttempt(t.Context(), r.driver, running))
-		assert.Equal(t, completed, r.get(id))
+		Eventually(t, "all workers are stuck", func() bool { return len(stuck) >= workersInAll })
+		r.transact(func(tx *sql.Tx) error { return late.Add(ctx, tx, Spec{Name: "task"}) })
+		Eventually(t, "the late job has failed", func() bool {
+			jobs, err := late.List(ctx)
+			require.NoError(t, err)
+			return jobs[0].State == Failed && *jobs[0].Attempts[0].Error == "the job crashed: a bug"
+		})
+		assert.Len(t, stuck, workersInAll+1)
 	})
 }

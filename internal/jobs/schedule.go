@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"database/sql"
 	"time"
 )
 
@@ -27,9 +28,11 @@ func (q *Queue) Schedule(ctx context.Context, name string, next func(after time.
 
 // addIfIdle lets no line build up behind a job that takes longer than its interval.
 func (q *Queue) addIfIdle(ctx context.Context, spec Spec) error {
-	waiting, err := hasAvailableJob(ctx, q.engine.store, q.laneOf(spec.Name))
-	if err != nil || waiting {
-		return err
-	}
-	return q.AddOnce(ctx, spec)
+	return q.engine.store.Transact(ctx, func(tx *sql.Tx) error {
+		waiting, err := hasAvailableJob(ctx, tx, q.laneOf(spec.Name))
+		if err != nil || waiting {
+			return err
+		}
+		return q.addOnce(ctx, tx, spec)
+	})
 }

@@ -3,6 +3,7 @@ package jq
 import (
 	"encoding/json"
 	"errors"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/itchyny/gojq"
@@ -34,6 +35,7 @@ const (
 )
 
 func prepare(text []byte) (func([]byte) []byte, error) {
+	time.Local = time.UTC // so that every machine makes the same rows
 	code, err := compile(string(text))
 	var reply []byte
 	return func(row []byte) []byte {

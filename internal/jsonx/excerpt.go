@@ -1,6 +1,10 @@
 package jsonx
 
-import "unicode/utf8"
+import (
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
 
 // How many characters of a provider's value a finding quotes.
 const excerptLength = 300
@@ -12,23 +16,38 @@ func Rewrite(value []byte, edit func(string) string) []byte {
 		return nil
 	}
 	if value[0] != '{' && value[0] != '[' {
-		text := String(value)
-		if edited := edit(text); edited != text || value[0] == '"' {
-			return Quote(edited)
-		}
-		return []byte(text)
+		return appendEdited(nil, value, edit)
 	}
-	out := []byte{value[0]}
-	for name, member := range Members(value) {
-		if len(out) > 1 {
-			out = append(out, ',')
-		}
-		if value[0] == '{' {
-			out = append(AppendQuote(out, edit(name)), ':')
-		}
-		out = append(out, Rewrite(member, edit)...)
+	return appendRewritten(nil, NewDecoder(value), edit)
+}
+
+func appendEdited(dst, scalar []byte, edit func(string) string) []byte {
+	text := String(scalar)
+	if edited := edit(text); edited != text || scalar[0] == '"' {
+		return AppendQuote(dst, edited)
 	}
-	return append(out, value[len(value)-1])
+	return append(dst, scalar...)
+}
+
+func appendRewritten(dst []byte, dec *jsontext.Decoder, edit func(string) string) []byte {
+	open := dec.PeekKind()
+	if open != '{' && open != '[' {
+		scalar, _ := dec.ReadValue()
+		return appendEdited(dst, scalar, edit)
+	}
+	_, _ = dec.ReadToken()
+	dst = append(dst, byte(open))
+	for i := 0; dec.PeekKind() != '}' && dec.PeekKind() != ']'; i++ {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		if open == '{' {
+			dst = append(appendRewritten(dst, dec, edit), ':')
+		}
+		dst = appendRewritten(dst, dec, edit)
+	}
+	end, _ := dec.ReadToken()
+	return append(dst, byte(end.Kind()))
 }
 
 // Excerpt returns a short value as it is, and the start of a long one as a string.

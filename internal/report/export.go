@@ -82,11 +82,16 @@ func exportJSON(out *bufio.Writer, key string, rows Rows, first, between, last, 
 func exportCSV(out io.Writer, key string, columns []string, rows Rows) error {
 	// Rows that were kept from an earlier mapping may have other fields.
 	columns = append([]string{key}, slices.DeleteFunc(slices.Clone(columns), func(name string) bool { return name == key })...)
+	places := map[string]int{}
+	for i, name := range columns {
+		places[name] = i
+	}
 	empty := true
 	err := rows(func(_, data []byte) error {
 		empty = false
 		for name := range jsonx.Members(data) {
-			if !slices.Contains(columns, name) {
+			if _, isKnown := places[name]; !isKnown {
+				places[name] = len(columns)
 				columns = append(columns, name)
 			}
 		}
@@ -105,7 +110,7 @@ func exportCSV(out io.Writer, key string, columns []string, rows Rows) error {
 		record[0] = csvCell(string(id))
 		for name, value := range jsonx.Members(data) {
 			if string(value) != jsonx.Null {
-				record[slices.Index(columns, name)] = csvCell(jsonx.String(value))
+				record[places[name]] = csvCell(jsonx.String(value))
 			}
 		}
 		return table.Write(record)

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bytes"
 	_ "embed"
 	"html/template"
 	"io"
@@ -13,7 +12,7 @@ var htmlSource string
 
 var htmlTemplates = sync.OnceValue(func() *template.Template { return template.Must(template.New("one").Parse(htmlSource)) })
 
-func renderHTML(out *bytes.Buffer, v view) error { return htmlTemplates().Execute(out, v.fixList()) }
+func renderHTML(out io.Writer, v view) error { return htmlTemplates().Execute(out, v.fixList()) }
 
 // A manyPage has a line for each feed, and then the fix list of each that has a report.
 type manyPage struct {
@@ -26,7 +25,7 @@ type feedSection struct {
 	List                  *fixList
 }
 
-func renderManyHTML(out *bytes.Buffer, v manyView) error {
+func renderManyHTML(out io.Writer, v manyView) error {
 	page := manyPage{fixList: v.words.emptyFixList()}
 	page.Verdict = v.verdict()
 	for i, row := range v.verdictTable(v.members).Rows {

@@ -1,17 +1,21 @@
 package report
 
 import (
+	"bufio"
 	"bytes"
-	"encoding/json"
+	"cmp"
 	"fmt"
 	"io"
 	"unicode/utf8"
 
-	"github.com/flyo-import/flyo-import/internal/jsonx"
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+
 	"github.com/flyo-import/flyo-import/validate"
 )
 
-func renderJSON(out *bytes.Buffer, v view) error { return JSON(out, v.Report) }
+func renderJSON(out io.Writer, v view) error { return JSON(out, v.Report) }
 
 // A failedFeed stands in place of a report that the tool could not make.
 type failedFeed struct {
@@ -23,37 +27,29 @@ type failedFeed struct {
 	Findings []validate.Finding `json:"findings"`
 }
 
-func renderManyJSON(out *bytes.Buffer, v manyView) error {
+func renderManyJSON(out io.Writer, v manyView) error {
 	const version = 1
-	var feeds []json.RawMessage
+	var feeds []any // each a report or a failedFeed
 	for _, feed := range v.Feeds {
-		data, err := jsonx.Marshal(feed.Report)
 		if feed.Report == nil {
-			data, err = jsonx.Marshal(failedFeed{version, v.Command, feed.Name, false, feed.Err.Error(), []validate.Finding{}})
+			feeds = append(feeds, failedFeed{version, v.Command, feed.Name, false, feed.Err.Error(), []validate.Finding{}})
+		} else {
+			feeds = append(feeds, feed.Report)
 		}
-		if err != nil {
-			return err
-		}
-		feeds = append(feeds, data)
 	}
 	return JSON(out, struct {
-		Version int               `json:"version"`
-		OK      bool              `json:"ok"`
-		Feeds   []json.RawMessage `json:"feeds"`
+		Version int   `json:"version"`
+		OK      bool  `json:"ok"`
+		Feeds   []any `json:"feeds"`
 	}{version, v.OK(), feeds})
 }
 
-// JSON writes a value indented, and safe for a terminal.
+// JSON writes a value as it goes: indented, and safe for a terminal.
 func JSON[T any](w io.Writer, value T) error {
-	var out bytes.Buffer
-	enc := json.NewEncoder(&out)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", "  ")
-	if err := enc.Encode(value); err != nil {
-		return err
-	}
-	_, err := w.Write(appendTamed(nil, out.Bytes()))
-	return err
+	out := bufio.NewWriterSize(w, 64<<10)
+	err := jsonv2.MarshalWrite(&indenter{out: out}, value, jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false))
+	_ = out.WriteByte('\n')
+	return cmp.Or(out.Flush(), err)
 }
 
 // appendTamed escapes what JSON allows raw in a string and a terminal or a CI runner would act on.

@@ -1,7 +1,9 @@
 package report
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -43,12 +45,8 @@ func (m Many) failed() (count int) {
 
 // WriteMany renders one document for all feeds. Only text has colour.
 func (f Format) WriteMany(w io.Writer, many Many, colour bool) error {
-	var out bytes.Buffer
-	if err := f.renderMany(&out, newManyView(many, colour)); err != nil {
-		return err
-	}
-	_, err := out.WriteTo(w)
-	return err
+	out := bufio.NewWriterSize(w, 64<<10)
+	return cmp.Or(f.renderMany(out, newManyView(many, colour)), out.Flush())
 }
 
 // A manyView words several reports.

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/flyo-import/flyo-import/validate"
@@ -10,9 +9,12 @@ import (
 // shownFindings returns the findings with one for all the keys under one absent parent.
 func (v view) shownFindings() []validate.Finding {
 	var shown []validate.Finding
+	places := map[cause]int{} // in shown
 	for _, f := range v.Findings {
-		i := slices.IndexFunc(shown, func(earlier validate.Finding) bool { return shareParent(earlier, f) })
-		if i < 0 {
+		shared, mayShare := causeOf(f)
+		i, isShown := places[shared]
+		if !mayShare || !isShown {
+			places[shared] = len(shown)
 			shown = append(shown, f)
 			continue
 		}
@@ -22,16 +24,21 @@ func (v view) shownFindings() []validate.Finding {
 	return shown
 }
 
-func shareParent(a, b validate.Finding) bool {
-	if a.Code != b.Code || a.Count != b.Count || a.Known != b.Known {
-		return false
-	}
-	switch a.Code {
+// A cause is equal for findings that are about one parent of their paths.
+type cause struct {
+	code, parent string
+	count, known int
+}
+
+func causeOf(f validate.Finding) (c cause, mayShare bool) {
+	c = cause{code: f.Code, count: f.Count, known: f.Known}
+	switch f.Code {
 	case "field-absent":
-		return a.Message == b.Message // it names the parent
+		c.parent = f.Message // it names the parent
+		return c, true
 	case "column-late":
-		first, _, _ := strings.Cut(a.Path, ".")
-		return strings.HasPrefix(b.Path, first+".")
+		c.parent, _, _ = strings.Cut(f.Path, ".")
+		return c, strings.Contains(f.Path, ".")
 	}
-	return false
+	return cause{}, false
 }

@@ -3,7 +3,9 @@
 package report
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 
@@ -14,17 +16,29 @@ import (
 // A Format is one way to render a report.
 type Format struct {
 	Name       string
-	render     func(*bytes.Buffer, view) error
-	renderMany func(*bytes.Buffer, manyView) error
+	render     func(io.Writer, view) error
+	renderMany func(io.Writer, manyView) error
 }
 
 var formats = []Format{
-	{"text", renderText, renderManyText},
+	{"text", whole(renderText), whole(renderManyText)},
 	{"json", renderJSON, renderManyJSON},
-	{"junit", renderJUnit, renderManyJUnit},
-	{"github", renderGitHub, renderManyGitHub},
-	{"markdown", renderMarkdown, renderManyMarkdown},
+	{"junit", whole(renderJUnit), whole(renderManyJUnit)},
+	{"github", whole(renderGitHub), whole(renderManyGitHub)},
+	{"markdown", whole(renderMarkdown), whole(renderManyMarkdown)},
 	{"html", renderHTML, renderManyHTML},
+}
+
+// whole is for a format that makes all of its text before it writes any.
+func whole[V view | manyView](render func(*bytes.Buffer, V) error) func(io.Writer, V) error {
+	return func(w io.Writer, v V) error {
+		var out bytes.Buffer
+		if err := render(&out, v); err != nil {
+			return err
+		}
+		_, err := out.WriteTo(w)
+		return err
+	}
 }
 
 // Formats returns the names of the formats.
@@ -48,10 +62,6 @@ func Find(name string) (Format, error) {
 
 // Write renders a report. Only text has colour.
 func (f Format) Write(w io.Writer, r *importer.Report, colour bool) error {
-	var out bytes.Buffer
-	if err := f.render(&out, view{Report: r, colour: colour}); err != nil {
-		return err
-	}
-	_, err := out.WriteTo(w)
-	return err
+	out := bufio.NewWriterSize(w, 64<<10)
+	return cmp.Or(f.render(out, view{Report: r, colour: colour}), out.Flush())
 }

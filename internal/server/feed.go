@@ -1,29 +1,33 @@
 package server
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"errors"
+	"io"
 	"math"
 	"net/http"
 	"net/url"
+	"strconv"
 
-	"github.com/flyo-import/flyo-import/importer"
-	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/internal/spool"
 	"github.com/flyo-import/flyo-import/internal/store"
-	"github.com/flyo-import/flyo-import/mapping"
-	"github.com/flyo-import/flyo-import/normalize"
 )
 
 const (
-	maxPages    = 100 // the contract's
-	minPageSize = 1000
+	maxPages     = 100 // the contract's
+	minPageSize  = 1000
+	maxPageBytes = 32 << 20
+
+	// So many pages are read from the stores at a time, which leaves connections for other work.
+	pagesAtOnce = 4
 )
 
+// Flyo refuses [] anyway, and any other reader might take it as an order to delete everything.
+var errNoRows = errors.New("the feed has no rows yet")
+
 func (s *Server) feed(w http.ResponseWriter, r *http.Request) {
-	name, query := r.PathValue("name"), r.URL.Query()
-	at, ok := parseCursor(query.Get("cursor"))
+	name := r.PathValue("name")
+	at, ok := parseCursor(r.URL.Query().Get("cursor"))
 	switch {
 	case !s.mayRead(r, name):
 		w.Header().Set("WWW-Authenticate", "Bearer")
@@ -33,131 +37,129 @@ func (s *Server) feed(w http.ResponseWriter, r *http.Request) {
 	case !ok:
 		Refuse(w, http.StatusBadRequest, "this is not the cursor of a next link")
 	default:
-		s.servePage(&feedPage{w: w, request: r, at: at, link: func(next cursor) string {
-			link := url.Values{"cursor": {next.String()}}
-			if query.Has("token") {
-				link.Set("token", query.Get("token"))
-			}
-			return s.BaseURL(r) + "/feeds/" + url.PathEscape(name) + "?" + link.Encode()
-		}}, name)
+		s.servePage(w, r, name, at)
 	}
 }
 
-func (s *Server) servePage(page *feedPage, name string) {
-	w, ctx := page.w, page.request.Context()
-	err := s.Feeds[name].Store.View(ctx, name, func(feed *store.Feed) error { return page.write(ctx, feed) })
+// servePage has the whole page before it sends any of it, so no connection to the store waits for a slow client.
+func (s *Server) servePage(w http.ResponseWriter, r *http.Request, name string, at cursor) {
+	page := &feedPage{request: r, at: at}
+	defer page.body.Close()
+	err := s.reading.Acquire(r.Context(), 1)
+	if err == nil {
+		func() {
+			defer s.reading.Release(1)
+			err = s.Feeds[name].Store.View(r.Context(), name, func(feed *store.Feed) error { return page.read(r.Context(), feed) })
+		}()
+	}
 	switch {
-	case err == nil:
-	case page.rows > 0:
-		panic(http.ErrAbortHandler) // the client must not take half a page for a whole one
+	case errors.Is(err, errNoRows):
+		Refuse(w, http.StatusServiceUnavailable, err.Error())
 	case errors.Is(err, errPlaceLost):
 		Refuse(w, http.StatusConflict, err.Error())
+	case err != nil:
+		s.StoreDown(w, r, err)
 	default:
-		for _, header := range []string{"Link", "ETag", "Last-Modified"} {
-			w.Header().Del(header)
+		if page.last != "" {
+			next := url.Values{"cursor": {cursorAfter(page.last, page.at.page+1, page.at.size).String()}}
+			w.Header().Set("Link", "<"+s.feedURL(r, name, "", next)+`>; rel="next"`)
 		}
-		s.StoreDown(w, page.request, err)
+		page.send(w)
 	}
+}
+
+// feedURL returns the URL of a feed or of a path below it. It keeps the token of the request's query.
+func (s *Server) feedURL(r *http.Request, name, below string, query url.Values) string {
+	if given := r.URL.Query(); given.Has("token") {
+		query.Set("token", given.Get("token"))
+	}
+	return s.BaseURL(r) + "/feeds/" + url.PathEscape(name) + below + "?" + query.Encode()
 }
 
 type feedPage struct {
-	w       http.ResponseWriter
 	request *http.Request
 	at      cursor
-	link    func(cursor) string
-	fields  []importer.FieldSummary
-	text    map[string]bool
-	rows    int
+
+	version version
+	body    spool.Buffer
+	last    string // the id at which it ends, if more rows follow
 }
 
-func (p *feedPage) write(ctx context.Context, feed *store.Feed) (err error) {
+func (p *feedPage) read(ctx context.Context, feed *store.Feed) (err error) {
 	if p.at.after, err = p.at.resolve(ctx, feed); err != nil {
 		return err
 	}
 	if p.at.page == 1 {
-		count, err := feed.Count(ctx)
-		if err != nil {
+		if p.at.size, err = pageSize(ctx, feed); err != nil {
 			return err
-		} else if count == 0 {
-			// Flyo refuses [] anyway, and any other reader might take it as an order to delete everything.
-			Refuse(p.w, http.StatusServiceUnavailable, "the feed has no rows yet")
-			return nil
 		}
-		p.at.size = max(minPageSize, (count+maxPages-1)/maxPages)
-	}
-	if p.at.page >= maxPages {
-		p.at.size = math.MaxInt
-	} else if last, err := feed.PageEnd(ctx, p.at.after, p.at.size); err != nil {
-		return err
-	} else if last != "" {
-		p.w.Header().Set("Link", "<"+p.link(cursorAfter(last, p.at.page+1, p.at.size))+`>; rel="next"`)
 	}
 	pulse, err := feed.Pulse(ctx)
 	if err != nil {
 		return err
 	}
-	if isCurrent := setValidators(p.w, p.request, pulse.Modified); isCurrent {
-		p.w.WriteHeader(http.StatusNotModified)
-		return nil
-	}
-	return p.writeRows(ctx, feed)
+	p.version = versionOf(p.request, pulse.Modified)
+	return p.readRows(ctx, feed)
 }
 
-func (p *feedPage) writeRows(ctx context.Context, feed *store.Feed) error {
-	if err := p.readMapping(ctx, feed); err != nil {
-		return err
+// pageSize leaves some of the pages for those that end early by their bytes.
+func pageSize(ctx context.Context, feed *store.Feed) (int, error) {
+	count, bytes, err := feed.Size(ctx)
+	if err != nil {
+		return 0, err
 	}
-
-	p.w.Header().Set("Content-Type", "application/json")
-	out := bufio.NewWriterSize(p.w, 64<<10)
-	_ = out.WriteByte('[') // Flush repeats the error
-	var row []byte
-	if err := feed.Page(ctx, p.at.after, p.at.size, func(id, data []byte) error {
-		row = p.appendRow(row[:0], id, data)
-		_, err := out.Write(row)
-		return err
-	}); err != nil {
-		return err
+	if count == 0 {
+		return 0, errNoRows
 	}
-	_, _ = out.WriteString("]\n")
-	return out.Flush()
+	pages := max(1, maxPages-int(bytes/maxPageBytes))
+	return max(minPageSize, (count+pages-1)/pages), nil
 }
 
-func (p *feedPage) readMapping(ctx context.Context, feed *store.Feed) error {
-	stored, err := feed.Mapping(ctx)
-	if stored != nil {
-		p.fields, p.text = stored.Fields, map[string]bool{}
+var errPageIsFull = errors.New("the page is full")
+
+func (p *feedPage) readRows(ctx context.Context, feed *store.Feed) error {
+	writer, err := newRowWriter(ctx, feed)
+	if err != nil {
+		return err
 	}
-	for _, field := range p.fields {
-		p.text[field.Name] = normalize.Type(field.Type).IsText()
+	mayEnd := p.at.page < maxPages
+	limit := math.MaxInt
+	if mayEnd {
+		limit = min(p.at.size, math.MaxInt32) + 1
 	}
+	var row, lastID []byte
+	rows := 0
+	_, _ = io.WriteString(&p.body, "[") // it fits in memory
+	err = feed.Page(ctx, p.at.after, limit, func(id, data []byte) error {
+		row = writer.append(row[:0], id, data, rows == 0)
+		isFull := rows == p.at.size || p.body.Len()+int64(len(row)+len(pageEnd)) > maxPageBytes
+		if isFull && mayEnd && rows > 0 {
+			p.last = string(lastID)
+			return errPageIsFull
+		}
+		rows++
+		lastID = append(lastID[:0], id...)
+		_, err := p.body.Write(row)
+		return err
+	})
+	if err != nil && !errors.Is(err, errPageIsFull) {
+		return err
+	}
+	_, err = io.WriteString(&p.body, pageEnd)
 	return err
 }
 
-func (p *feedPage) appendRow(dst, id, data []byte) []byte {
-	if p.rows++; p.rows > 1 {
-		dst = append(dst, ",\n"...)
+const pageEnd = "]\n"
+
+func (p *feedPage) send(w http.ResponseWriter) {
+	p.version.setHeaders(w)
+	if p.version.isKnownTo(p.request) {
+		w.WriteHeader(http.StatusNotModified)
+		return
 	}
-	dst = jsonx.AppendQuote(append(dst, `{"`+mapping.SourceID+`":`...), id)
-	if p.rows > 1 && len(data) > len("{}") && bytes.IndexByte(data, '&') < 0 {
-		return append(append(dst, ','), data[1:]...)
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.FormatInt(p.body.Len(), 10))
+	if _, err := io.Copy(w, io.NewSectionReader(&p.body, 0, p.body.Len())); err != nil {
+		panic(http.ErrAbortHandler) // the client must not take half a page for a whole one
 	}
-	for name, value := range jsonx.Members(data) {
-		dst = append(jsonx.AppendQuote(append(dst, ','), name), ':')
-		if p.text[name] {
-			dst = normalize.AppendUnescaped(dst, value)
-		} else {
-			dst = append(dst, value...)
-		}
-	}
-	if p.rows == 1 {
-		// Flyo finds the columns here, and this row may be from before a field was mapped.
-		has := jsonx.Object(data)
-		for _, field := range p.fields {
-			if has[field.Name] == nil && field.Name != mapping.SourceID {
-				dst = append(jsonx.AppendQuote(append(dst, ','), field.Name), ":null"...)
-			}
-		}
-	}
-	return append(dst, '}')
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/gzhttp"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/flyo-import/flyo-import/internal/health"
 	"github.com/flyo-import/flyo-import/internal/store"
@@ -30,6 +31,7 @@ type Server struct {
 	Log        *slog.Logger
 
 	stopping <-chan struct{}
+	reading  *semaphore.Weighted // pages
 }
 
 // A Feed is one that is served.
@@ -44,6 +46,7 @@ type Feed struct {
 // Serve answers until ctx ends, and then lets running requests finish for a while.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	s.stopping = ctx.Done()
+	s.reading = semaphore.NewWeighted(pagesAtOnce)
 	s.Mux.HandleFunc("GET /healthz", s.liveness)
 	s.Mux.HandleFunc("GET /feeds/{name}", s.feed)
 	s.addStatusRoutes()
@@ -114,11 +117,15 @@ func (s *Server) liveness(w http.ResponseWriter, r *http.Request) {
 		Status string                       `json:"status"`
 		Feeds  map[string]map[string]string `json:"feeds,omitempty"`
 	}{"ok", map[string]map[string]string{}}
+	answers := map[*store.Store]bool{}
 	for name, feed := range s.Feeds {
-		if err := feed.Store.View(ctx, name, func(*store.Feed) error { return nil }); err != nil {
-			s.StoreDown(w, r, err)
-			return
+		if !answers[feed.Store] {
+			if err := feed.Store.View(ctx, name, func(*store.Feed) error { return nil }); err != nil {
+				s.StoreDown(w, r, err)
+				return
+			}
 		}
+		answers[feed.Store] = true
 		for connector, state := range feed.Connectors {
 			if body.Feeds[name] == nil {
 				body.Feeds[name] = map[string]string{}

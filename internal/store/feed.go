@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -22,6 +23,11 @@ func (s *Store) View(ctx context.Context, name string, read func(*Feed) error) e
 	if s.db == nil {
 		return read(&Feed{store: s})
 	}
+	err := s.view(ctx, name, read)
+	return cmp.Or(s.failed(s.checkReads()), err)
+}
+
+func (s *Store) view(ctx context.Context, name string, read func(*Feed) error) error {
 	tx, err := s.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
 	if err != nil {
 		return s.failed(err)

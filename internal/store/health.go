@@ -56,14 +56,12 @@ func (f *Feed) Troubles(ctx context.Context) (troubles []Trouble, err error) {
 }
 
 // NoteTrouble replaces what is known of that part. Without a cause, the part works.
-func (s *Store) NoteTrouble(ctx context.Context, feed int64, t Trouble) (err error) {
+func (s *Store) NoteTrouble(ctx context.Context, feed int64, t Trouble) error {
 	if t.Cause == "" {
-		_, err = s.db.ExecContext(ctx, `DELETE FROM flyo_troubles WHERE feed_id = $1 AND connector = $2 AND part = $3`, feed, t.Connector, t.Part)
-	} else {
-		_, err = s.db.ExecContext(ctx, `INSERT INTO flyo_troubles (feed_id, connector, part, cause) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (feed_id, connector, part) DO UPDATE SET cause = excluded.cause`, feed, t.Connector, t.Part, Storable(t.Cause))
+		return s.Exec(ctx, `DELETE FROM flyo_troubles WHERE feed_id = $1 AND connector = $2 AND part = $3`, feed, t.Connector, t.Part)
 	}
-	return s.failed(err)
+	return s.Exec(ctx, `INSERT INTO flyo_troubles (feed_id, connector, part, cause) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (feed_id, connector, part) DO UPDATE SET cause = excluded.cause`, feed, t.Connector, t.Part, Storable(t.Cause))
 }
 
 // LastImports returns the newest reads of the feed's own source. It leaves out one that is

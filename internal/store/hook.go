@@ -6,6 +6,7 @@ import (
 	"database/sql"
 
 	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/spool"
 )
 
 // A Hook lets a package above this one act on what an import stores. Either func may be nil.
@@ -35,22 +36,47 @@ func (c *Commit) Changed() bool {
 	return d.Insert+d.Update+d.Pruned > 0
 }
 
-// Batches visits the inserts, updates and deletes, at most size at a time.
-func (c *Commit) Batches(size int, visit func([]importer.Write) error) error {
+// Batches visits the inserts, updates and deletes, as many at a time as may be in memory.
+func (c *Commit) Batches(visit func([]importer.Write) error) error {
+	return c.inPortions(func(batch []importer.Write) (int, error) { return 0, visit(batch) })
+}
+
+// Changes visits them with their old and new values.
+func (c *Commit) Changes(ctx context.Context, visit func(importer.Change) error) error {
+	return c.inPortions(func(batch []importer.Write) (loaded int, err error) {
+		changes, err := importer.Describe(ctx, c.Feed, batch)
+		for i := 0; i < len(changes) && err == nil; i++ {
+			for _, field := range changes[i].Fields {
+				loaded += len(field.Old)
+			}
+			err = visit(changes[i])
+		}
+		return loaded, err
+	})
+}
+
+// inPortions takes a visitor that says how many bytes it has loaded for a batch.
+func (c *Commit) inPortions(visit func([]importer.Write) (loaded int, err error)) error {
+	var portion spool.Portion
 	var batch []importer.Write
+	size := 0
 	err := c.Each(func(w importer.Write) error {
 		if w.Action == importer.Unchanged {
 			return nil
 		}
 		w.ID, w.Data = bytes.Clone(w.ID), bytes.Clone(w.Data)
-		if batch = append(batch, w); len(batch) < size {
+		batch = append(batch, w)
+		size += len(w.ID) + len(w.Data)
+		if !portion.IsFull(len(batch), size) {
 			return nil
 		}
-		defer func() { batch = nil }()
-		return visit(batch)
-	})
-	if err != nil || len(batch) == 0 {
+		loaded, err := visit(batch)
+		portion.Loaded(len(batch), loaded)
+		batch, size = nil, 0
 		return err
+	})
+	if err == nil && len(batch) > 0 {
+		_, err = visit(batch)
 	}
-	return visit(batch)
+	return err
 }

@@ -34,7 +34,6 @@ type Writer struct {
 	retention Retention
 	origin    string
 	run       int64
-	conn      *sql.Conn
 	applied   bool
 }
 
@@ -42,7 +41,6 @@ type Writer struct {
 // however it ends. A second read of the feed's source fails at once with
 // [ErrLocked]; pushed rows and a read wait for each other.
 func (s *Store) Import(ctx context.Context, in Import, run func(*Writer) (*importer.Report, error)) (*importer.Report, error) {
-	// One connection holds the locks and writes, so a lost lock cannot be followed by a write.
 	lock, err := s.Lock(ctx, cmp.Or(in.PushedBy, "import")+" "+in.Feed, in.PushedBy != "")
 	if errors.Is(err, ErrLocked) {
 		return nil, s.failed(fmt.Errorf("%w: another import of the feed %q is running", ErrLocked, in.Feed))
@@ -50,17 +48,17 @@ func (s *Store) Import(ctx context.Context, in Import, run func(*Writer) (*impor
 		return nil, err
 	}
 	defer lock.Release()
-	unlock, err := s.lock(ctx, lock.conn, "write "+in.Feed, true)
+	writing, err := s.Lock(ctx, "write "+in.Feed, true)
 	if err != nil {
-		return nil, s.failed(err)
+		return nil, err
 	}
-	defer unlock()
+	defer writing.Release()
 
 	w := &Writer{
-		Feed: Feed{store: s, q: lock.conn}, conn: lock.conn, hooks: in.Hooks, retention: in.History,
+		Feed: Feed{store: s, q: s.db}, hooks: in.Hooks, retention: in.History,
 		origin: cmp.Or(in.PushedBy, ownSource),
 	}
-	if err := w.transact(ctx, func(tx *sql.Tx) (err error) {
+	if err := s.Transact(ctx, func(tx *sql.Tx) (err error) {
 		if w.ID, err = feedID(ctx, tx, in.Feed); err == nil {
 			w.run, err = startRun(ctx, tx, w.ID, w.origin)
 		}
@@ -72,18 +70,11 @@ func (s *Store) Import(ctx context.Context, in Import, run func(*Writer) (*impor
 	if w.applied {
 		return report, err
 	}
-	// The failure may be that of ctx or of conn, so neither is used to note it.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	// The failure may be that ctx has ended, and it must be noted all the same.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
-	if noted := endRun(ctx, s.db, w.run, report, err); err == nil {
-		err = s.failed(noted)
-	}
-	return report, err
-}
-
-func (w *Writer) transact(ctx context.Context, work func(*sql.Tx) error) error {
-	tx, err := w.conn.BeginTx(ctx, nil)
-	return w.store.finish(tx, err, work)
+	noted := s.Transact(ctx, func(tx *sql.Tx) error { return endRun(ctx, tx, w.run, report, err) })
+	return report, cmp.Or(err, noted)
 }
 
 // Apply implements [importer.Store]. The rows, their history, the run's entry and what the hooks write commit together.
@@ -97,32 +88,43 @@ func (w *Writer) Apply(ctx context.Context, changes *importer.Changeset) error {
 			return cmp.Or[error](ctx.Err(), Veto{err})
 		}
 	}
-	defer w.store.loading(ctx, w.store.db, w.conn, changes.Len)()
-	err := w.transact(ctx, func(tx *sql.Tx) error {
-		for _, hook := range w.hooks {
-			if hook.During == nil {
-				continue
-			}
-			if err := hook.During(ctx, tx, commit); err != nil {
-				return err
-			}
-		}
-		if err := w.writeRows(ctx, tx, changes); err != nil {
-			return err
-		}
-		if err := w.noteModified(ctx, tx, commit); err != nil {
-			return err
-		}
-		if err := w.updateFeed(ctx, tx, changes); err != nil {
-			return err
-		}
-		return endRun(ctx, tx, w.run, changes.Report, nil)
+	err := w.store.writing(ctx, func(conn *sql.Conn) error {
+		defer w.store.loading(ctx, w.store.db, conn, changes.Len)()
+		defer func() { w.q = w.store.db }()
+		return w.store.transact(ctx, conn, func(tx *sql.Tx) error {
+			w.q = tx // for the hooks
+			return w.write(ctx, conn, tx, commit)
+		})
 	})
 	w.applied = err == nil
 	return err
 }
 
-func (w *Writer) writeRows(ctx context.Context, tx *sql.Tx, changes *importer.Changeset) error {
+func (w *Writer) write(ctx context.Context, conn *sql.Conn, tx *sql.Tx, commit *Commit) error {
+	if err := holdRun(ctx, tx, w.run); err != nil {
+		return err
+	}
+	for _, hook := range w.hooks {
+		if hook.During == nil {
+			continue
+		}
+		if err := hook.During(ctx, tx, commit); err != nil {
+			return err
+		}
+	}
+	if err := w.writeRows(ctx, conn, tx, commit.Changeset); err != nil {
+		return err
+	}
+	if err := w.noteModified(ctx, tx, commit); err != nil {
+		return err
+	}
+	if err := w.updateFeed(ctx, tx, commit.Changeset); err != nil {
+		return err
+	}
+	return endRun(ctx, tx, w.run, commit.Report, nil)
+}
+
+func (w *Writer) writeRows(ctx context.Context, conn *sql.Conn, tx *sql.Tx, changes *importer.Changeset) error {
 	mapping, hasOtherMappings, err := w.enterMapping(ctx, tx, changes.Mapping)
 	if err != nil {
 		return err
@@ -131,7 +133,7 @@ func (w *Writer) writeRows(ctx context.Context, tx *sql.Tx, changes *importer.Ch
 	if err != nil {
 		return err
 	}
-	if err := w.store.write(ctx, w.conn, tx, author{w.ID, mapping, w.run}, changes); err != nil {
+	if err := w.store.write(ctx, conn, tx, author{w.ID, mapping, w.run}, changes); err != nil {
 		return err
 	}
 	if hasOtherMappings && changes.IsSnapshot {
@@ -144,7 +146,7 @@ func (w *Writer) writeRows(ctx context.Context, tx *sql.Tx, changes *importer.Ch
 
 // noteModified must come before the feed's mapping is replaced.
 func (w *Writer) noteModified(ctx context.Context, tx *sql.Tx, commit *Commit) error {
-	before, err := (&Feed{ID: w.ID, store: w.store, q: tx}).Mapping(ctx)
+	before, err := w.Mapping(ctx)
 	isAsBefore := !commit.Changed() && before != nil && before.Equal(commit.Mapping)
 	if err != nil || isAsBefore {
 		return err

@@ -41,6 +41,9 @@ var owners = map[string]string{
 	"flyo_receipts":     "internal/connect/flowlyze/receipts_table.go",
 }
 
+// These files are about a store as a whole, or about one of an earlier format.
+var acrossTables = []string{"internal/store/sharers.go", "internal/jobs/river_old_table.go"}
+
 var (
 	sqlWord     = regexp.MustCompile(`\w+`)
 	createTable = regexp.MustCompile(`(?i)\bCREATE\s+(?:\w+\s+)?TABLE\s+(?:IF\s+NOT\s+EXISTS\s+)?"?(\w+)`)
@@ -59,6 +62,9 @@ func TestEachTableHasOneOwner(t *testing.T) {
 	namedByOwner := map[string]bool{}
 	for _, use := range tableUses(t) {
 		owner := owners[use.table]
+		if slices.Contains(acrossTables, use.at.Filename) {
+			continue
+		}
 		if use.at.Filename == owner || path.Dir(use.at.Filename) == owner {
 			namedByOwner[use.table] = true
 			continue

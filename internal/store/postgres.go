@@ -15,7 +15,10 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
-type postgres struct{ url string }
+type postgres struct {
+	url   string
+	locks lockSession
+}
 
 func (*postgres) dialect() (goose.Dialect, string) {
 	return goose.DialectPostgres, "migrations/postgres"
@@ -34,18 +37,36 @@ func (p *postgres) connect(ctx context.Context, _ bool) (*sql.DB, error) {
 	if config.RuntimeParams["application_name"] == "" {
 		config.RuntimeParams["application_name"] = "flyo-import"
 	}
-	db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-		// The locks of a machine that has vanished end within a minute, and not after two hours.
-		_, err := conn.Exec(ctx, `SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3`)
-		return err
-	}))
-	db.SetMaxIdleConns(idleConns)
+	p.locks.config = config
+	db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(setUpSession))
 	if err := db.PingContext(ctx); err != nil {
 		_ = db.Close()
 		return nil, err
 	}
 	return db, nil
 }
+
+func setUpSession(ctx context.Context, conn *pgx.Conn) error {
+	_, err := conn.Exec(ctx, `SELECT set_config(name, value, false) FROM pg_settings JOIN (VALUES
+		-- The locks of a machine that has vanished end within a minute, and not after two hours.
+		('tcp_keepalives_idle', '30'), ('tcp_keepalives_interval', '10'), ('tcp_keepalives_count', '3'),
+		-- The session with the locks is idle for as long as a provider takes.
+		('idle_session_timeout', '0'), ('idle_in_transaction_session_timeout', '0'),
+		-- Tables further down the search path are those of another store or application.
+		('search_path', quote_ident(current_schema()))
+	) AS ours (name, value) USING (name) WHERE value IS NOT NULL`)
+	return err
+}
+
+// One connection is for the locks. Writers leave some of the others to readers.
+func (*postgres) poolSize(limit int) (size, writers int) {
+	size = limit - 1
+	return size, max(1, size*2/3)
+}
+
+func (p *postgres) disconnect()                    { p.locks.close() }
+func (*postgres) checkReads() error                { return nil }
+func (*postgres) compact(context.Context, *sql.DB) {}
 
 // hasTables looks in one schema only: a store further down the search path is another store.
 func (*postgres) hasTables(ctx context.Context, db *sql.DB) (bool, error) {
@@ -72,29 +93,6 @@ func (*postgres) claim(ctx context.Context, db *sql.DB) error {
 }
 
 func (*postgres) resume(context.Context, *sql.DB) {}
-
-func (*postgres) lock(ctx context.Context, conn *sql.Conn, name string, wait bool) (func(), error) {
-	const key = `hashtextextended('flyo-import ' || coalesce(current_schema(), '') || ' ' || $1, 0)`
-	locked := true
-	var err error
-	if wait {
-		_, err = conn.ExecContext(ctx, `SELECT pg_advisory_lock(`+key+`)`, name)
-	} else {
-		err = conn.QueryRowContext(ctx, `SELECT pg_try_advisory_lock(`+key+`)`, name).Scan(&locked)
-	}
-	if err != nil {
-		return nil, err
-	} else if !locked {
-		return nil, ErrLocked
-	}
-	return func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-		defer cancel()
-		if _, err := conn.ExecContext(ctx, `SELECT pg_advisory_unlock(`+key+`)`, name); err != nil {
-			_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // the end of the session frees it
-		}
-	}, nil
-}
 
 // PostgreSQL's text cannot hold NUL, and its indexes take no long values. An id
 // may have both, so rows are keyed by bytes: the id, or its start and its hash.

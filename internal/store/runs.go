@@ -50,6 +50,10 @@ func Stamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z
 
 // startRun needs the feed's lock: whatever is still running then has died.
 func startRun(ctx context.Context, q Querier, feed int64, origin string) (id int64, err error) {
+	// This lets only one run start at a time, even if a lock was lost.
+	if _, err := q.ExecContext(ctx, `UPDATE flyo_feeds SET mark = mark WHERE id = $1`, feed); err != nil {
+		return 0, err
+	}
 	if _, err := q.ExecContext(ctx, `UPDATE flyo_runs SET status = 'interrupted' WHERE feed_id = $1 AND status = 'running'`, feed); err != nil {
 		return 0, err
 	}
@@ -60,6 +64,21 @@ func startRun(ctx context.Context, q Querier, feed int64, origin string) (id int
 	err = q.QueryRowContext(ctx, `INSERT INTO flyo_runs (feed_id, origin, started_at, status) VALUES ($1, $2, $3, 'running') RETURNING id`,
 		feed, origin, Stamp(time.Now())).Scan(&id)
 	return id, err
+}
+
+var errOvertaken = errors.New("the feed's lock was lost with its connection, and another import has started since; nothing was stored")
+
+// holdRun keeps another run from starting until tx ends, and fails if one has. So a run that has lost its lock does no harm.
+func holdRun(ctx context.Context, tx *sql.Tx, id int64) error {
+	if _, err := tx.ExecContext(ctx, `UPDATE flyo_feeds SET mark = mark WHERE id = (SELECT feed_id FROM flyo_runs WHERE id = $1)`, id); err != nil {
+		return err
+	}
+	var isRunning bool
+	err := tx.QueryRowContext(ctx, `SELECT count(*) > 0 FROM flyo_runs WHERE id = $1 AND status = 'running'`, id).Scan(&isRunning)
+	if err == nil && !isRunning {
+		return errOvertaken
+	}
+	return err
 }
 
 // endRun leaves a run alone that has ended: a commit may have worked although its answer was lost.
@@ -76,7 +95,7 @@ func endRun(ctx context.Context, q Querier, id int64, report *importer.Report, c
 			status = "findings"
 		}
 		head, headErr := jsonx.Marshal(Summary{report.OK, &report.Source, &report.Rows, report.Diff})
-		all, allErr := jsonx.Marshal(report)
+		all, allErr := jsonx.Marshal(withFewerExamples(report))
 		if err := errors.Join(headErr, allErr); err != nil {
 			return err
 		}

@@ -20,21 +20,13 @@ type Querier interface {
 	PrepareContext(context.Context, string) (*sql.Stmt, error)
 }
 
-// DB returns the store's pool, or nil for one that does not exist and is only read.
+// DB returns the store's pool for reading, or nil for one that does not exist and is only read.
 func (s *Store) DB() *sql.DB { return s.db }
 
-// PostgresURL is empty for SQLite.
-func (s *Store) PostgresURL() string {
-	if p, ok := s.backend.(*postgres); ok {
-		return p.url
-	}
-	return ""
-}
-
-// NewPool opens another pool on the same database.
-func (s *Store) NewPool(ctx context.Context) (*sql.DB, error) {
-	db, err := s.connect(ctx, s.readOnly)
-	return db, s.failed(err)
+// IsPostgres is false for SQLite.
+func (s *Store) IsPostgres() bool {
+	_, is := s.backend.(*postgres)
+	return is
 }
 
 // HasTable tells whether a table that is made on demand is there.
@@ -60,23 +52,6 @@ func feedID(ctx context.Context, q Querier, name string) (id int64, err error) {
 		err = q.QueryRowContext(ctx, query, name).Scan(&id)
 	}
 	return id, err
-}
-
-// Transact commits what work does, unless it fails.
-func (s *Store) Transact(ctx context.Context, work func(*sql.Tx) error) error {
-	tx, err := s.db.BeginTx(ctx, nil)
-	return s.finish(tx, err, work)
-}
-
-func (s *Store) finish(tx *sql.Tx, err error, work func(*sql.Tx) error) error {
-	if err != nil {
-		return s.failed(err)
-	}
-	defer func() { _ = tx.Rollback() }()
-	if err = work(tx); err == nil {
-		err = tx.Commit()
-	}
-	return s.failed(err)
 }
 
 // Each calls visit for every row of a query's result.
@@ -118,7 +93,8 @@ func (s *Store) marks(count, width int) string {
 	for first := 1; first <= count; first += width {
 		marks := make([]string, width)
 		for k := range marks {
-			if marks[k] = "?"; s.PostgresURL() != "" { // SQLite's driver needs quadratic time for numbered ones
+			marks[k] = "?" // SQLite's driver needs quadratic time for numbered ones
+			if s.IsPostgres() {
 				marks[k] = "$" + strconv.Itoa(first+k)
 			}
 		}
@@ -149,7 +125,7 @@ func repeat(ctx context.Context, q Querier, query string, chunks iter.Seq[[]any]
 // Find runs a query for each of some keys, which are all strings or all bytes.
 // Its only parameter is {keys}, which stands behind the column that has them.
 func (s *Store) Find(ctx context.Context, q Querier, query string, keys []any, visit func(*sql.Rows) error) error {
-	if s.PostgresURL() == "" || len(keys) == 0 {
+	if !s.IsPostgres() || len(keys) == 0 {
 		return s.Many(ctx, q, strings.Replace(query, "{keys}", "IN ({list})", 1), 1, keys, visit)
 	}
 	kind := "text"

@@ -25,9 +25,12 @@ const useLog = `PRAGMA journal_mode = WAL`
 
 var errNotOurs = errors.New("this file is not a flyo-import store, so it was left alone")
 
+const sqliteConnections = 8
+
 type sqlite struct {
-	path string
-	wrap func(driver.Connector) driver.Connector // lets tests fail statements
+	path     string
+	unlocked fs.FileInfo                             // the file as it was, if it is read without locks
+	wrap     func(driver.Connector) driver.Connector // lets tests fail statements
 }
 
 func (*sqlite) dialect() (goose.Dialect, string)       { return goose.DialectSQLite3, "migrations/sqlite" }
@@ -66,20 +69,7 @@ func (s *sqlite) connect(ctx context.Context, readOnly bool) (db *sql.DB, err er
 	if !readOnly {
 		return s.open(query)
 	}
-	// Not mode=ro: such a connection cannot remove the -wal and -shm files that it makes.
-	query.Set("mode", "rw")
-	query.Add("_pragma", "query_only(1)")
-	if db, err = s.open(query); err != nil {
-		return nil, err
-	}
-	// In a folder that we cannot write to they cannot be made. Without a log the file is all there is.
-	if _, err := s.hasTables(ctx, db); hasCode(err, sqlite3.SQLITE_CANTOPEN) || hasCode(err, sqlite3.SQLITE_READONLY) {
-		if !exists(s.path+"-wal") && !exists(s.path+"-journal") {
-			_ = db.Close()
-			return s.open(url.Values{"immutable": {"1"}, "mode": {"ro"}})
-		}
-	}
-	return db, nil
+	return s.openForReading(ctx, query)
 }
 
 func (s *sqlite) open(query url.Values) (*sql.DB, error) {
@@ -91,10 +81,15 @@ func (s *sqlite) open(query url.Values) (*sql.DB, error) {
 	if s.wrap != nil {
 		connector = s.wrap(connector)
 	}
-	db := sql.OpenDB(connector)
-	db.SetMaxIdleConns(idleConns)
-	return db, nil
+	return sql.OpenDB(connector), nil
 }
+
+// SQLite has one writer at a time, and waiting in line is faster than waiting for its lock.
+func (*sqlite) poolSize(int) (size, writers int) { return sqliteConnections, 1 }
+
+func (*sqlite) disconnect() {}
+
+func (*sqlite) compact(ctx context.Context, db *sql.DB) { _, _ = db.ExecContext(ctx, `VACUUM`) }
 
 func (*sqlite) hasTables(ctx context.Context, db *sql.DB) (bool, error) {
 	var id, all, ours int

@@ -29,7 +29,7 @@ func (*sqlite) loading(ctx context.Context, db *sql.DB, conn *sql.Conn, writes i
 		return func() {}
 	}
 	db.SetMaxIdleConns(0)
-	db.SetMaxIdleConns(idleConns)
+	db.SetMaxIdleConns(sqliteConnections)
 	_, _ = conn.ExecContext(ctx, `PRAGMA journal_mode = DELETE`)
 	return func() { _, _ = conn.ExecContext(context.WithoutCancel(ctx), useLog) } // or else the next writer does
 }

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/pressly/goose/v3"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/httpx"
@@ -22,8 +23,6 @@ import (
 
 // Format is the version of the tables that this program writes.
 const Format = 2
-
-const idleConns = 8
 
 //go:embed migrations
 var migrations embed.FS
@@ -41,8 +40,16 @@ type backend interface {
 	claim(ctx context.Context, db *sql.DB) error
 	// resume readies one that needs no migration for writing.
 	resume(ctx context.Context, db *sql.DB)
-	// lock takes a lock that ends with the process, or with conn. Unless it may wait, it fails with ErrLocked.
-	lock(ctx context.Context, conn *sql.Conn, name string, wait bool) (unlock func(), err error)
+	// compact gives back the room that a migration has freed, if it can.
+	compact(ctx context.Context, db *sql.DB)
+	// disconnect ends what is open besides the pool.
+	disconnect()
+	// poolSize returns how many connections the pool may have under a limit, and how many of them may write.
+	poolSize(limit int) (size, writers int)
+	// checkReads fails if what was read since connect may not be one state of the store.
+	checkReads() error
+	// tryLock takes a lock that ends with the process at the latest, or fails with ErrLocked.
+	tryLock(ctx context.Context, name string) (sharedLock, error)
 	index(ctx context.Context, q Querier, feed int64, visit func(id []byte, digest importer.Digest, deltaOnly bool)) error
 	// loading may ready conn for a transaction of that many writes, until done is called.
 	loading(ctx context.Context, db *sql.DB, conn *sql.Conn, writes int) (done func())
@@ -67,6 +74,10 @@ type Store struct {
 	shown    string  // the location without its password
 	readOnly bool
 	format   int // below Format only if it is readOnly
+
+	turns     turns
+	writers   *semaphore.Weighted
+	committed chan struct{}
 }
 
 // IsPostgres tells a PostgreSQL URL from the path of a SQLite file.
@@ -92,11 +103,12 @@ func choose(location string) backend {
 }
 
 func open(ctx context.Context, b backend, location string, readOnly bool) (*Store, error) {
-	s := &Store{backend: b, shown: (*httpx.Redactor)(nil).URL(location), readOnly: readOnly}
+	s := &Store{backend: b, shown: (*httpx.Redactor)(nil).URL(location), readOnly: readOnly, committed: make(chan struct{}, 1)}
 	var err error
 	if s.db, err = b.connect(ctx, readOnly); err != nil || s.db == nil {
 		return s, s.failed(err)
 	}
+	s.LimitConnections(DefaultConnections)
 	version, err := s.version(ctx)
 	switch {
 	case err == nil && version == 0 && readOnly:
@@ -122,7 +134,8 @@ func (s *Store) Close() error {
 	if s.db == nil {
 		return nil
 	}
-	return s.failed(s.db.Close())
+	s.disconnect()
+	return s.failed(errors.Join(s.checkReads(), s.db.Close()))
 }
 
 func (s *Store) version(ctx context.Context) (int, error) {
@@ -144,7 +157,8 @@ func (s *Store) migrate(ctx context.Context) error {
 	}
 	defer lock.Release()
 	// Another process may have been first.
-	if version, err := s.version(ctx); err != nil || version == Format {
+	version, err := s.version(ctx)
+	if err != nil || version == Format {
 		return err
 	}
 	if err := s.claim(ctx, s.db); err != nil {
@@ -158,6 +172,9 @@ func (s *Store) migrate(ctx context.Context) error {
 	provider, err := goose.NewProvider(dialect, s.db, files, goose.WithTableName("flyo_migrations"), goose.WithDisableGlobalRegistry(true))
 	if err == nil {
 		_, err = provider.Up(ctx)
+	}
+	if err == nil && version > 0 {
+		s.compact(ctx, s.db)
 	}
 	return err
 }

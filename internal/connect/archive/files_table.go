@@ -56,14 +56,13 @@ func (t filesTable) get(ctx context.Context, id int64) (fileRow, error) {
 func (t filesTable) setNameOnce(ctx context.Context, id int64, name string) (string, error) {
 	const statement = `UPDATE flyo_files SET name = coalesce(name, $1) WHERE id = $2 RETURNING name`
 	var kept string
-	err := t.store.DB().QueryRowContext(ctx, statement, name, id).Scan(&kept)
+	err := t.store.Transact(ctx, func(tx *sql.Tx) error { return tx.QueryRowContext(ctx, statement, name, id).Scan(&kept) })
 	return kept, err
 }
 
 func (t filesTable) setArchiveID(ctx context.Context, id int64, archiveID string) error {
 	const statement = `UPDATE flyo_files SET archive_id = $1 WHERE id = $2`
-	_, err := t.store.DB().ExecContext(ctx, statement, store.Storable(archiveID), id)
-	return err
+	return t.store.Exec(ctx, statement, store.Storable(archiveID), id)
 }
 
 // List returns a feed's archived files: the value that the source sent, and the id in the archive.

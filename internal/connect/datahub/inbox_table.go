@@ -63,18 +63,15 @@ func (inboxTable) markApplied(ctx context.Context, tx *sql.Tx, id int64) error {
 }
 
 func (t inboxTable) markPassedOn(ctx context.Context, id int64) error {
-	_, err := t.store.DB().ExecContext(ctx, `UPDATE flyo_inbox SET envelope = NULL, error = NULL WHERE id = $1`, id)
-	return err
+	return t.store.Exec(ctx, `UPDATE flyo_inbox SET envelope = NULL, error = NULL WHERE id = $1`, id)
 }
 
 // markSkipped is for a message that has failed, and keeps its error.
 func (t inboxTable) markSkipped(ctx context.Context, id int64) error {
-	_, err := t.store.DB().ExecContext(ctx, `UPDATE flyo_inbox SET envelope = NULL WHERE id = $1`, id)
-	return err
+	return t.store.Exec(ctx, `UPDATE flyo_inbox SET envelope = NULL WHERE id = $1`, id)
 }
 
 func (t inboxTable) deleteDone(ctx context.Context, receivedBefore time.Time) error {
 	const statement = `DELETE FROM flyo_inbox WHERE feed_id = $1 AND envelope IS NULL AND received_at < $2`
-	_, err := t.store.DB().ExecContext(ctx, statement, t.feed, store.Stamp(receivedBefore))
-	return err
+	return t.store.Exec(ctx, statement, t.feed, store.Stamp(receivedBefore))
 }

@@ -21,7 +21,7 @@ func (a *Adapter) fillOutbox(ctx context.Context, tx *sql.Tx, c *store.Commit) e
 		return nil
 	}
 	now := text(store.Stamp(time.Now()))
-	err := c.Batches(1000, func(writes []importer.Write) error { return a.addEnvelopes(ctx, tx, writes, now) })
+	err := c.Batches(func(writes []importer.Write) error { return a.addEnvelopes(ctx, tx, writes, now) })
 	if err != nil {
 		return err
 	}

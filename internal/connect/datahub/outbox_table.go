@@ -67,6 +67,5 @@ func (outboxTable) markRefused(ctx context.Context, tx *sql.Tx, id int64, refusa
 }
 
 func (t outboxTable) delete(ctx context.Context, id int64) error {
-	_, err := t.store.DB().ExecContext(ctx, `DELETE FROM flyo_outbox WHERE id = $1`, id)
-	return err
+	return t.store.Exec(ctx, `DELETE FROM flyo_outbox WHERE id = $1`, id)
 }

@@ -13,20 +13,54 @@ import (
 	"github.com/flyo-import/flyo-import/internal/store"
 )
 
-// apply stores the rows of a batch, its receipts and its results in one transaction.
-func (a *Adapter) apply(ctx context.Context, id int64, messages []message) error {
-	fingerprints := make([]string, len(messages))
-	for i, m := range messages {
-		fingerprints[i] = m.fingerprint()
+// A part is the messages of one, with the results of those that have succeeded before.
+type part struct {
+	messages     []message
+	fingerprints []string
+	earlier      map[string]result // by fingerprint
+}
+
+func (a *Adapter) load(ctx context.Context, id int64) (p part, err error) {
+	if p.messages, err = a.batches.messages(ctx, id); err != nil {
+		return p, err
 	}
-	earlier, err := a.receipts.find(ctx, fingerprints, cutoff())
+	for _, m := range p.messages {
+		p.fingerprints = append(p.fingerprints, m.fingerprint())
+	}
+	p.earlier, err = a.receipts.find(ctx, p.fingerprints, cutoff())
+	return p, err
+}
+
+// findRedelivered returns for each record the last of the parts that has a message about it which has succeeded before.
+func (a *Adapter) findRedelivered(ctx context.Context, parts []int64) (map[string]int64, error) {
+	last := map[string]int64{}
+	for _, id := range parts {
+		p, err := a.load(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range p.earlier {
+			last[r.Meta.SourceID] = id
+		}
+	}
+	return last, nil
+}
+
+// apply stores the rows of a part, its receipts and its results in one transaction. redelivered is of its whole batch.
+func (a *Adapter) apply(ctx context.Context, id int64, redelivered map[string]int64) error {
+	p, err := a.load(ctx, id)
 	if err != nil {
 		return err
 	}
-	results, fresh, err := a.sort(messages, fingerprints, earlier)
+	overtaken := map[string]bool{}
+	for record, lastPart := range redelivered {
+		overtaken[record] = lastPart > id
+	}
+	results, fresh, err := a.sort(p, overtaken)
 	if err != nil {
 		return err
 	}
+	messages, fingerprints := p.messages, p.fingerprints
 	rows := make([]push.Row, len(fresh))
 	for k, i := range fresh {
 		rows[k].JSON = messages[i].Msg
@@ -69,20 +103,20 @@ func resultOf(m message, outcome importer.Outcome, now string) result {
 }
 
 // sort answers the messages that are not to be applied, and returns the indexes of the others.
-// earlier has the results of those that have succeeded before, by fingerprint.
-func (a *Adapter) sort(messages []message, fingerprints []string, earlier map[string]result) ([]result, []int, error) {
+//
+// A message that failed the first time must not now overwrite a later one of its batch that did not.
+// overtaken has the records for which a later part has such a one.
+func (a *Adapter) sort(p part, overtaken map[string]bool) ([]result, []int, error) {
 	identify, err := a.target.Identifier()
 	if err != nil {
 		return nil, nil, err
 	}
 	now := store.Stamp(time.Now())
-	results := make([]result, len(messages))
+	results := make([]result, len(p.messages))
 	var fresh []int
-	// A message that failed the first time must not now overwrite a later one of its batch that did not.
-	overtaken := map[string]bool{}
-	for i, m := range slices.Backward(messages) {
+	for i, m := range slices.Backward(p.messages) {
 		results[i] = result{ID: m.ID, Status: "success", Date: now}
-		r, redelivered := earlier[fingerprints[i]]
+		r, redelivered := p.earlier[p.fingerprints[i]]
 		switch {
 		case redelivered:
 			results[i] = r

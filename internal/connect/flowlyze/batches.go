@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"slices"
 	"time"
@@ -81,88 +80,69 @@ func (m message) fingerprint() string {
 // cutoff is the time up to which finished batches and receipts have expired.
 func cutoff() string { return store.Stamp(time.Now().Add(-keep)) }
 
-// accept stores a batch, and returns the results that say that it is in progress.
-func (a *Adapter) accept(ctx context.Context, p *payload) (id int64, waiting []byte, err error) {
+// A batch is stored and applied in parts, so that its size does not decide on the memory.
+const (
+	messagesPerPart = 5000
+	bytesPerPart    = 4 << 20
+)
+
+// nextPart has at least one message, if there is any.
+func nextPart(messages []message) []message {
+	size := 0
+	for i, m := range messages {
+		if i == messagesPerPart || size >= bytesPerPart {
+			return messages[:i]
+		}
+		size += len(m.ID) + len(m.Msg)
+	}
+	return messages
+}
+
+// accept stores a batch, and returns the ids of its parts. It adds the results that say that they are in progress to waiting.
+func (a *Adapter) accept(ctx context.Context, p *payload, waiting *reply) (parts []int64, err error) {
 	now := store.Stamp(time.Now())
-	results := make([]result, len(p.Messages))
-	for i, m := range p.Messages {
-		results[i] = result{ID: m.ID, Status: "in_progress", Date: now}
-	}
-	waiting, err = jsonx.Marshal(results)
-	if err != nil {
-		return 0, nil, err
-	}
-	messages, err := jsonv2.Marshal(p.Messages, lenient)
-	if err != nil {
-		return 0, nil, err
-	}
-	err = a.target.Store.Transact(ctx, func(tx *sql.Tx) (err error) {
-		id, err = a.batches.add(ctx, tx, hash([]byte(p.RequestID)), now, messages, waiting)
-		if err != nil {
-			return err
+	err = a.target.Store.Transact(ctx, func(tx *sql.Tx) error {
+		var batch int64
+		for rest := p.Messages; len(rest) > 0 || batch == 0; {
+			part := nextPart(rest)
+			rest = rest[len(part):]
+			messages, results, err := encodePart(part, now)
+			if err != nil {
+				return err
+			}
+			id, err := a.batches.add(ctx, tx, batch, hash([]byte(p.RequestID)), now, messages, results)
+			if err := cmp.Or(err, waiting.add(results)); err != nil {
+				return err
+			}
+			batch = cmp.Or(batch, id)
+			parts = append(parts, id)
 		}
 		return a.queue.Wake(ctx, tx, jobName)
 	})
-	return id, waiting, err
+	return parts, err
 }
 
-// progress answers for all that came under that id. Of a message that came twice the later result counts.
-func (a *Adapter) progress(ctx context.Context, requestID string) ([]byte, error) {
-	all := []result{}
-	position := map[string]int{} // in all, by msgId
-	found := false
-	err := a.batches.eachResults(ctx, hash([]byte(requestID)), cutoff(), func(stored []byte) error {
-		found = true
-		var results []result
-		if err := json.Unmarshal(stored, &results); err != nil {
-			return err
-		}
-		for _, r := range results {
-			if i, again := position[r.ID]; again {
-				all[i] = r
-				continue
-			}
-			position[r.ID] = len(all)
-			all = append(all, r)
-		}
-		return nil
-	})
+func encodePart(part []message, now string) (messages, waiting []byte, err error) {
+	results := make([]result, len(part))
+	for i, m := range part {
+		results[i] = result{ID: m.ID, Status: "in_progress", Date: now}
+	}
+	if waiting, err = jsonx.Marshal(results); err != nil {
+		return nil, nil, err
+	}
+	messages, err = jsonv2.Marshal(part, lenient)
+	return messages, waiting, err
+}
+
+// progress answers for all that came under the reply's id. Of a message that came twice the later result counts.
+func (a *Adapter) progress(ctx context.Context, answer *reply) error {
+	parts, err := a.batches.partsOf(ctx, hash([]byte(answer.requestID)), cutoff())
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if !found {
-		return nil, errUnknownRequest
+	if len(parts) == 0 {
+		return errUnknownRequest
 	}
-	return jsonx.Marshal(all)
-}
-
-// drain applies the pending batches in the order that they came.
-func (a *Adapter) drain(ctx context.Context, _ *jobs.Attempt) (string, error) {
-	applied := 0
-	for {
-		batch, found, err := a.batches.oldestPending(ctx)
-		if err != nil {
-			return "", err
-		}
-		if !found {
-			break
-		}
-		var messages []message
-		if err := decode(batch.messages, &messages); err != nil {
-			return "", err
-		}
-		if err := a.apply(ctx, batch.id, messages); err != nil {
-			return "", err
-		}
-		applied++
-	}
-	if time.Since(a.swept) > time.Hour {
-		batchesErr := a.batches.deleteExpired(ctx, cutoff())
-		receiptsErr := a.receipts.deleteExpired(ctx, cutoff())
-		if err := cmp.Or(batchesErr, receiptsErr); err != nil {
-			return "", err
-		}
-		a.swept = time.Now()
-	}
-	return jobs.Did("applied", applied, "batch", "batches"), nil
+	answer.positions = map[string]int{}
+	return answer.addParts(ctx, a.batches, parts)
 }

@@ -8,67 +8,93 @@ import (
 	"github.com/flyo-import/flyo-import/internal/store"
 )
 
-// batchesTable owns flyo_batches: the batches that one feed has accepted, in their order.
-// A batch has its messages only while it is pending. Times are those of [store.Stamp].
+// batchesTable owns flyo_batches: the batches that one feed has accepted, in their order. A row is one part
+// of a batch, and has its messages only while it is pending. Times are those of [store.Stamp].
 type batchesTable struct {
 	store *store.Store
 	feed  int64
 }
 
-// add enters a pending batch. results are the answer for its messages until it is finished.
-func (t batchesTable) add(ctx context.Context, tx *sql.Tx, requestHash, now string, messages, results []byte) (int64, error) {
-	const statement = `INSERT INTO flyo_batches (feed_id, request_hash, received_at, pending, results, messages)
-		VALUES ($1, $2, $3, true, $4, $5) RETURNING id`
+// A batch's id is that of its first part. The others name it.
+const (
+	batchID = `coalesce(part_of, id)`
+	inOrder = ` ORDER BY ` + batchID + `, id`
+)
+
+// add enters a pending part, with batch 0 the first one. results are the answer for its messages until it is finished.
+func (t batchesTable) add(ctx context.Context, tx *sql.Tx, batch int64, requestHash, now string, messages, results []byte) (int64, error) {
+	const statement = `INSERT INTO flyo_batches (feed_id, part_of, request_hash, received_at, pending, results, messages)
+		VALUES ($1, $2, $3, $4, true, $5, $6) RETURNING id`
 	var id int64
-	err := tx.QueryRowContext(ctx, statement, t.feed, requestHash, now, string(results), messages).Scan(&id)
+	err := tx.QueryRowContext(ctx, statement, t.feed, sql.NullInt64{Int64: batch, Valid: batch != 0}, requestHash, now, string(results), messages).Scan(&id)
 	return id, err
 }
 
-// A pendingBatch has been accepted and not applied.
-type pendingBatch struct {
-	id       int64
-	messages []byte
+// oldestPending returns the parts that are left of the oldest batch that has any.
+func (t batchesTable) oldestPending(ctx context.Context) (parts []int64, err error) {
+	const pending = ` FROM flyo_batches WHERE feed_id = $1 AND pending`
+	const query = `SELECT id` + pending + ` AND ` + batchID + ` = (SELECT min(` + batchID + `)` + pending + `) ORDER BY id`
+	err = store.Each(t.store.DB().QueryContext(ctx, query, t.feed))(func(rows *sql.Rows) error {
+		var id int64
+		err := rows.Scan(&id)
+		parts = append(parts, id)
+		return err
+	})
+	return parts, err
 }
 
-func (t batchesTable) oldestPending(ctx context.Context) (b pendingBatch, found bool, err error) {
-	const query = `SELECT id, messages FROM flyo_batches WHERE feed_id = $1 AND pending ORDER BY id LIMIT 1`
-	err = t.store.DB().QueryRowContext(ctx, query, t.feed).Scan(&b.id, &b.messages)
-	if errors.Is(err, sql.ErrNoRows) {
-		return b, false, nil
+func (t batchesTable) messages(ctx context.Context, id int64) (messages []message, err error) {
+	var encoded []byte
+	if err := t.store.DB().QueryRowContext(ctx, `SELECT messages FROM flyo_batches WHERE id = $1`, id).Scan(&encoded); err != nil {
+		return nil, err
 	}
-	return b, err == nil, err
+	err = decode(encoded, &messages)
+	return messages, err
 }
 
-// finish fails if the batch is finished already.
+// countCrash adds to the crashes of a part, and returns their number.
+func (t batchesTable) countCrash(ctx context.Context, id int64, add int) (crashes int, err error) {
+	err = t.store.Transact(ctx, func(tx *sql.Tx) error {
+		return tx.QueryRowContext(ctx, `UPDATE flyo_batches SET crashes = crashes + $1 WHERE id = $2 RETURNING crashes`, add, id).Scan(&crashes)
+	})
+	return crashes, err
+}
+
+// finish fails if the part is finished already.
 func (batchesTable) finish(ctx context.Context, tx *sql.Tx, id int64, results []byte) error {
 	const statement = `UPDATE flyo_batches SET pending = false, messages = NULL, results = $1 WHERE id = $2 AND pending`
 	return store.One(tx.ExecContext(ctx, statement, string(results), id))
 }
 
-// finalResults returns nil while the batch is pending, or cannot be read.
-func (t batchesTable) finalResults(ctx context.Context, id int64) []byte {
-	const query = `SELECT results FROM flyo_batches WHERE id = $1 AND NOT pending`
-	var results []byte
-	_ = t.store.DB().QueryRowContext(ctx, query, id).Scan(&results)
-	return results
+// isFinished is false for a part that cannot be read, too.
+func (t batchesTable) isFinished(ctx context.Context, id int64) bool {
+	var isFinished bool
+	_ = t.store.DB().QueryRowContext(ctx, `SELECT NOT pending FROM flyo_batches WHERE id = $1`, id).Scan(&isFinished)
+	return isFinished
 }
 
-// eachResults visits the results of a request's batches, oldest first, but for those that deleteExpired would delete.
-func (t batchesTable) eachResults(ctx context.Context, requestHash, cutoff string, visit func(results []byte) error) error {
-	const query = `SELECT results FROM flyo_batches
-		WHERE feed_id = $1 AND request_hash = $2 AND (pending OR received_at > $3) ORDER BY id`
-	eachRow := store.Each(t.store.DB().QueryContext(ctx, query, t.feed, requestHash, cutoff))
-	return eachRow(func(rows *sql.Rows) error {
-		var results []byte
-		if err := rows.Scan(&results); err != nil {
-			return err
-		}
-		return visit(results)
+// results returns those of one part.
+func (t batchesTable) results(ctx context.Context, id int64) (results []byte, err error) {
+	err = t.store.DB().QueryRowContext(ctx, `SELECT results FROM flyo_batches WHERE id = $1`, id).Scan(&results)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = errUnknownRequest
+	}
+	return results, err
+}
+
+// partsOf returns the parts of a request's batches, oldest first, but for those that deleteExpired would delete.
+func (t batchesTable) partsOf(ctx context.Context, requestHash, cutoff string) (parts []int64, err error) {
+	const query = `SELECT id FROM flyo_batches WHERE feed_id = $1 AND request_hash = $2 AND (pending OR received_at > $3)` + inOrder
+	err = store.Each(t.store.DB().QueryContext(ctx, query, t.feed, requestHash, cutoff))(func(rows *sql.Rows) error {
+		var id int64
+		err := rows.Scan(&id)
+		parts = append(parts, id)
+		return err
 	})
+	return parts, err
 }
 
 func (t batchesTable) deleteExpired(ctx context.Context, cutoff string) error {
 	const statement = `DELETE FROM flyo_batches WHERE feed_id = $1 AND NOT pending AND received_at <= $2`
-	_, err := t.store.DB().ExecContext(ctx, statement, t.feed, cutoff)
-	return err
+	return t.store.Exec(ctx, statement, t.feed, cutoff)
 }

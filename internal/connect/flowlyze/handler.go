@@ -7,7 +7,6 @@ package flowlyze
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -23,7 +22,10 @@ import (
 	"github.com/flyo-import/flyo-import/internal/server"
 )
 
-const maxBody = 32 << 20
+const (
+	maxBody     = 32 << 20
+	maxMessages = 100_000
+)
 
 // Flowlyze gives up after 30 seconds.
 const syncLimit = 25 * time.Second
@@ -55,8 +57,32 @@ func (d *Directory) manifest(w http.ResponseWriter, r *http.Request) {
 
 // Neither meta is read: they may hold credentials.
 type payload struct {
-	RequestID string    `json:"requestId"`
-	Messages  []message `json:"messages"`
+	RequestID string      `json:"requestId"`
+	Messages  messageList `json:"messages"`
+}
+
+var errTooMany = errors.New("a batch may have 100,000 messages at most")
+
+type messageList []message
+
+// UnmarshalJSONFrom stops at the limit: a body can hold ten million empty ones.
+func (l *messageList) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if dec.PeekKind() != '[' {
+		return jsonv2.UnmarshalDecode(dec, (*[]message)(l))
+	}
+	*l = messageList{}
+	_, err := dec.ReadToken()
+	for err == nil && dec.PeekKind() != ']' {
+		if len(*l) == maxMessages {
+			return errTooMany
+		}
+		*l = append(*l, message{})
+		err = jsonv2.UnmarshalDecode(dec, &(*l)[len(*l)-1])
+	}
+	if err == nil {
+		_, err = dec.ReadToken()
+	}
+	return err
 }
 
 type message struct {
@@ -87,6 +113,9 @@ func parse(body []byte) (action string, p *payload, why string) {
 	body, _, _ = check.BOM(body)
 	err := decode(body, &r)
 	action, p = cmp.Or(r.Action, "execute"), cmp.Or(r.Payload, &r.payload)
+	if errors.Is(err, errTooMany) {
+		return "", nil, errTooMany.Error()
+	}
 	if wrong, ok := errors.AsType[*jsonv2.SemanticError](err); ok {
 		return "", nil, cmp.Or(strings.TrimPrefix(string(wrong.JSONPointer), "/"), "the body") + " has the wrong type"
 	}
@@ -105,12 +134,6 @@ func parse(body []byte) (action string, p *payload, why string) {
 	return action, p, why
 }
 
-type reply struct {
-	RequestID string          `json:"requestId"`
-	IsAsync   bool            `json:"isAsync"`
-	Messages  json.RawMessage `json:"messages"`
-}
-
 func (d *Directory) handle(w http.ResponseWriter, r *http.Request) {
 	deadline, a := time.Now().Add(syncLimit), d.adapters[r.PathValue("name")]
 	if a == nil {
@@ -126,16 +149,20 @@ func (d *Directory) handle(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	action, p, why := parse(body)
-	if why != "" {
+	if why == errTooMany.Error() {
+		server.Refuse(w, http.StatusRequestEntityTooLarge, why)
+		return
+	} else if why != "" {
 		server.Refuse(w, http.StatusBadRequest, why)
 		return
 	}
 
-	answer := reply{RequestID: p.RequestID, IsAsync: true}
+	answer := &reply{requestID: p.RequestID, isAsync: true}
+	defer answer.all.Close()
 	if action == "progress" {
-		answer.Messages, err = a.progress(r.Context(), p.RequestID)
+		err = a.progress(r.Context(), answer)
 	} else {
-		err = d.execute(r.Context(), a, p, deadline, &answer)
+		err = d.execute(r.Context(), a, p, deadline, answer)
 	}
 	switch {
 	case errors.Is(err, errUnknownRequest):
@@ -143,32 +170,30 @@ func (d *Directory) handle(w http.ResponseWriter, r *http.Request) {
 	case err != nil:
 		d.server.StoreDown(w, r, err)
 	default:
-		server.JSON(w, http.StatusOK, answer)
+		answer.send(w)
 	}
 }
 
 func (d *Directory) execute(ctx context.Context, a *Adapter, p *payload, deadline time.Time, answer *reply) error {
-	ctx, cancel := context.WithDeadline(ctx, deadline)
+	waiting, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	id, waiting, err := a.accept(ctx, p)
-	answer.Messages = waiting
+	parts, err := a.accept(waiting, p, answer)
+	p.Messages = nil // their memory is needed to apply them
 	if err != nil || a.config.Async {
 		return err
 	}
 	// The batch is safe now. Whatever ends the wait, Flowlyze can ask for its progress.
 	for start := time.Now(); ; {
 		select {
-		case <-ctx.Done():
+		case <-waiting.Done():
 			return nil
 		case <-d.server.Stopping():
 			return nil
 		case <-time.After(min(5*time.Millisecond+time.Since(start)/50, 200*time.Millisecond)):
 		}
-		results := a.batches.finalResults(ctx, id)
-		if results != nil {
-			answer.Messages = results
-			answer.IsAsync = false
-			return nil
+		if a.batches.isFinished(waiting, parts[len(parts)-1]) {
+			answer.isAsync, answer.results = false, answer.results[:0]
+			return answer.addParts(ctx, a.batches, parts)
 		}
 	}
 }

@@ -66,6 +66,5 @@ func (t receiptsTable) put(ctx context.Context, tx *sql.Tx, receipts []receipt, 
 
 func (t receiptsTable) deleteExpired(ctx context.Context, cutoff string) error {
 	const statement = `DELETE FROM flyo_receipts WHERE feed_id = $1 AND received_at <= $2`
-	_, err := t.store.DB().ExecContext(ctx, statement, t.feed, cutoff)
-	return err
+	return t.store.Exec(ctx, statement, t.feed, cutoff)
 }

@@ -9,17 +9,12 @@ import (
 	"log/slog"
 	"slices"
 	"sync/atomic"
-	"time"
 
-	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/jobs"
-	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/internal/store"
 )
-
-const changesPerPart = 1000
 
 // A Set is the tasks of one feed.
 type Set struct {
@@ -33,9 +28,6 @@ type Set struct {
 
 // An action is one attempt of a task.
 type action func(ctx context.Context, attempt *jobs.Attempt, changes parts) error
-
-// parts visits an import's changes from a part on, each a JSON array.
-type parts func(from int, visit func(part []byte) error) error
 
 // New compiles the scripts. Its errors are the config's.
 func New(feed string, tasks config.Tasks, session *httpx.Session, log *slog.Logger) (*Set, error) {
@@ -53,12 +45,10 @@ func New(feed string, tasks config.Tasks, session *httpx.Session, log *slog.Logg
 			s.actions[task.Name] = webhook{connect(task.Webhook), feed}.send
 			continue
 		}
-		script, err := compile(task.Script)
-		if err != nil {
+		var err error
+		if s.actions[task.Name], err = s.scriptAction(task, services); err != nil {
 			return nil, fmt.Errorf("task %s: %w", task.Name, err)
 		}
-		script.feed, script.services, script.timeout, script.redact = feed, services, task.Timeout, s.redact
-		s.actions[task.Name] = script.run
 	}
 	return s, nil
 }
@@ -67,7 +57,7 @@ func New(feed string, tasks config.Tasks, session *httpx.Session, log *slog.Logg
 func (s *Set) Attach(st *store.Store, queue *jobs.Queue) store.Hook {
 	table := changesTable{st}
 	for _, task := range s.tasks.List {
-		queue.Handle(task.Name, jobs.Handler{
+		handler := jobs.Handler{
 			Attempts: task.Attempts, Delay: task.RetryDelay, Then: task.Then, OnError: task.OnError,
 			Work: func(ctx context.Context, attempt *jobs.Attempt) (string, error) {
 				changes := storedParts(ctx, table, attempt.Run)
@@ -76,7 +66,11 @@ func (s *Set) Attach(st *store.Store, queue *jobs.Queue) store.Hook {
 				}
 				return task.Message, s.actions[task.Name](ctx, attempt, changes)
 			},
-		})
+		}
+		if task.LeadsBack {
+			handler.Rounds = task.Rounds
+		}
+		queue.Handle(task.Name, handler)
 	}
 	return store.Hook{Before: s.runImmediate, During: func(ctx context.Context, tx *sql.Tx, c *store.Commit) error {
 		var specs []jobs.Spec
@@ -115,8 +109,6 @@ func (s *Set) Start(ctx context.Context, tx *sql.Tx, queue *jobs.Queue, event co
 	return queue.Add(ctx, tx, specs...)
 }
 
-func noChanges(_ int, visit func([]byte) error) error { return visit([]byte("[]")) }
-
 // reached returns the tasks that the import itself starts: those that follow no other, or an immediate one.
 func (s *Set) reached(c *store.Commit) (tasks []config.Task) {
 	if !c.Changed() {
@@ -149,53 +141,4 @@ func (s *Set) runImmediate(ctx context.Context, c *store.Commit) error {
 		}
 	}
 	return nil
-}
-
-func eachPart(ctx context.Context, c *store.Commit, visit func(part []byte) error) error {
-	return c.Batches(changesPerPart, func(writes []importer.Write) error {
-		changes, err := importer.Describe(ctx, c.Feed, writes)
-		if err != nil {
-			return err
-		}
-		part, err := jsonx.Marshal(changes)
-		if err != nil {
-			return err
-		}
-		return visit(part)
-	})
-}
-
-// keepChanges writes down the old values while they are still there.
-func (s *Set) keepChanges(ctx context.Context, tx *sql.Tx, table changesTable, c *store.Commit) error {
-	now := time.Now().Unix()
-	if now-s.swept.Load() > 3600 {
-		s.swept.Store(now)
-		if err := table.deleteUnused(ctx, tx, c.Feed.ID); err != nil {
-			return err
-		}
-	}
-	number := 0
-	return eachPart(ctx, c, func(part []byte) error {
-		err := table.addPart(ctx, tx, c.Feed.ID, c.Run, number, part)
-		number++
-		return err
-	})
-}
-
-// storedParts reads one part at a time, so that no transaction is open while a receiver takes its time.
-func storedParts(ctx context.Context, table changesTable, run int64) parts {
-	return func(from int, visit func([]byte) error) error {
-		for number := from; ; number++ {
-			part, more, err := table.part(ctx, run, number)
-			if err != nil {
-				return fmt.Errorf("cannot read the changes of run %d: %w", run, err)
-			}
-			if err := visit(part); err != nil {
-				return err
-			}
-			if !more {
-				return nil
-			}
-		}
-	}
 }

@@ -4,7 +4,24 @@ ALTER TABLE flyo_feeds
     ADD COLUMN accepted_rows bigint NOT NULL DEFAULT 0,
     ADD COLUMN history_expired bigint NOT NULL DEFAULT 0,
     ADD COLUMN modified bigint NOT NULL DEFAULT 0,
-    ADD COLUMN alerted boolean NOT NULL DEFAULT false;
+    ADD COLUMN alerted boolean NOT NULL DEFAULT false,
+    ADD COLUMN old_jobs_in text;
+
+-- Format 1 used the first table for jobs that it found on the whole search path.
+-- +goose StatementBegin
+DO $$
+DECLARE
+    own_path text := current_setting('search_path');
+    holder text;
+BEGIN
+    SET LOCAL search_path TO DEFAULT;
+    SELECT nspname INTO holder FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+    WHERE pg_class.oid = to_regclass('river_job');
+    PERFORM set_config('search_path', own_path, true);
+    UPDATE flyo_feeds SET old_jobs_in = holder;
+END $$;
+-- +goose StatementEnd
+
 -- As text, because the JSON operators refuse a summary that has \u0000 anywhere.
 UPDATE flyo_feeds SET modified = floor(extract(epoch FROM now())), last_success = (
     SELECT max(finished_at) FROM flyo_runs
@@ -60,6 +77,7 @@ CREATE TABLE flyo_troubles (
 );
 
 ALTER TABLE flyo_outbox ADD COLUMN refusal text;
+ALTER TABLE flyo_batches ADD COLUMN part_of bigint, ADD COLUMN crashes integer NOT NULL DEFAULT 0;
 
 -- A role that could read or write the rows must still be able to.
 -- +goose StatementBegin

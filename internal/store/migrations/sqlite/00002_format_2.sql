@@ -4,14 +4,31 @@ ALTER TABLE flyo_feeds ADD COLUMN accepted_rows INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE flyo_feeds ADD COLUMN history_expired INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE flyo_feeds ADD COLUMN modified INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE flyo_feeds ADD COLUMN alerted INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE flyo_feeds ADD COLUMN old_jobs_in TEXT;
+UPDATE flyo_feeds SET old_jobs_in = (SELECT 'main' FROM sqlite_schema WHERE name = 'river_job');
 UPDATE flyo_feeds SET modified = unixepoch(), last_success = (
     SELECT max(finished_at) FROM flyo_runs
     WHERE feed_id = flyo_feeds.id AND origin = 'import' AND summary LIKE '%"complete":true%"applied":true%'
 );
 
--- No row is rewritten: those that are there get the number 0, which is the feed's mapping of that time.
-ALTER TABLE flyo_rows ADD COLUMN mapping_number INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE flyo_rows ADD COLUMN inserted_run INTEGER;
+-- In a table WITHOUT ROWID, a row of over 4 KB takes a whole page more. The rows
+-- that are there get the mapping number 0, which is the feed's mapping of that time.
+PRAGMA legacy_alter_table = ON; -- so that a user's view goes on to name the table, and not the old copy
+ALTER TABLE flyo_rows RENAME TO flyo_rows_1;
+PRAGMA legacy_alter_table = OFF;
+CREATE TABLE flyo_rows (
+    feed_id        INTEGER NOT NULL,
+    source_id      TEXT NOT NULL,
+    digest         BLOB NOT NULL,
+    delta_only     INTEGER NOT NULL,
+    mapping_number INTEGER NOT NULL DEFAULT 0,
+    inserted_run   INTEGER,
+    data           TEXT NOT NULL,
+    PRIMARY KEY (feed_id, source_id)
+);
+INSERT INTO flyo_rows (feed_id, source_id, digest, delta_only, data)
+    SELECT feed_id, source_id, digest, delta_only, data FROM flyo_rows_1 ORDER BY feed_id, source_id;
+DROP TABLE flyo_rows_1;
 
 CREATE TABLE flyo_mappings (
     feed_id INTEGER NOT NULL,
@@ -55,3 +72,5 @@ CREATE TABLE flyo_troubles (
 );
 
 ALTER TABLE flyo_outbox ADD COLUMN refusal TEXT;
+ALTER TABLE flyo_batches ADD COLUMN part_of INTEGER;
+ALTER TABLE flyo_batches ADD COLUMN crashes INTEGER NOT NULL DEFAULT 0;

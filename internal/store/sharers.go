@@ -1,0 +1,137 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// In format 1, the stores of one PostgreSQL database could share a table for jobs without
+// knowing it. This file tells whose a job in such a table is, from what each store holds.
+
+// OldJobsIn returns the schema of the table in which format 1 has left jobs. It is empty once they are taken over.
+func (s *Store) OldJobsIn(ctx context.Context) (schema string, err error) {
+	if s.format < 2 {
+		return "its own", nil // the store is only read
+	}
+	err = s.db.QueryRowContext(ctx, `SELECT coalesce(max(old_jobs_in), '') FROM flyo_feeds`).Scan(&schema)
+	return schema, s.failed(err)
+}
+
+// ForgetOldJobs belongs in the transaction that takes them over.
+func (*Store) ForgetOldJobs(ctx context.Context, tx *sql.Tx) error {
+	_, err := tx.ExecContext(ctx, `UPDATE flyo_feeds SET old_jobs_in = NULL`)
+	return err
+}
+
+// Sharers are the stores that may still have jobs in one table, this one among them.
+type Sharers []sharer
+
+type sharer struct {
+	schema             string
+	isThis, isReadable bool
+}
+
+// FindSharers returns nothing if the table of that name in that schema is this store's alone.
+func (s *Store) FindSharers(ctx context.Context, tx *sql.Tx, schema, table string) (Sharers, error) {
+	if !s.IsPostgres() {
+		return nil, nil
+	}
+	const query = `SELECT nspname, nspname = current_schema(),
+			has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT'),
+			EXISTS (SELECT 1 FROM pg_attribute WHERE attrelid = c.oid AND attname = 'old_jobs_in'),
+			nspname = $1 OR NOT EXISTS (SELECT 1 FROM pg_class WHERE relnamespace = n.oid AND relname = $2)
+		FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace
+		WHERE relname = 'flyo_feeds' AND has_table_privilege(relowner, to_regclass($3), 'INSERT')`
+	var all Sharers
+	var migrated []sharer
+	err := Each(tx.QueryContext(ctx, query, schema, table, pgx.Identifier{schema, table}.Sanitize()))(func(rows *sql.Rows) error {
+		var other sharer
+		var isMigrated, hasNoOtherTable bool
+		err := rows.Scan(&other.schema, &other.isThis, &other.isReadable, &isMigrated, &hasNoOtherTable)
+		if isMigrated && other.isReadable {
+			migrated = append(migrated, other)
+		} else if hasNoOtherTable {
+			all = append(all, other)
+		}
+		return err
+	})
+	for _, other := range migrated {
+		var stillShares bool
+		if err == nil {
+			stillShares, err = other.has(ctx, tx, `flyo_feeds WHERE old_jobs_in = $1`, schema)
+		}
+		if stillShares {
+			all = append(all, other)
+		}
+	}
+	if isAlone := len(all) == 1 && all[0].isThis && all[0].schema == schema; isAlone {
+		return nil, err
+	}
+	return all, err
+}
+
+// A Trace is what a job says of the store that it was made in.
+type Trace struct {
+	Feed     string
+	Run, Ref int64     // the run whose changes it needs, or else the file or the message; 0 for neither
+	QueuedAt time.Time // only if an import has queued it
+}
+
+// Owners reports whether this store may have made the job, and whether another one may have.
+func (all Sharers) Owners(ctx context.Context, tx *sql.Tx, job Trace) (this, other bool, err error) {
+	var possible, importing Sharers
+	for _, s := range all {
+		holdsItsWork, wasImporting, err := s.examine(ctx, tx, job)
+		if err != nil {
+			return false, false, err
+		}
+		if holdsItsWork {
+			possible = append(possible, s)
+		}
+		if holdsItsWork && wasImporting {
+			importing = append(importing, s)
+		}
+	}
+	if slices.ContainsFunc(importing, func(s sharer) bool { return s.isReadable }) {
+		possible = importing
+	}
+	this = slices.ContainsFunc(possible, func(s sharer) bool { return s.isThis })
+	other = slices.ContainsFunc(possible, func(s sharer) bool { return !s.isThis })
+	return this, other, nil
+}
+
+func (s sharer) examine(ctx context.Context, tx *sql.Tx, job Trace) (holdsItsWork, wasImporting bool, err error) {
+	if !s.isReadable {
+		return true, true, nil
+	}
+	ofFeed := fmt.Sprintf(` WHERE feed_id = (SELECT id FROM %s WHERE name = $1)`, pgx.Identifier{s.schema, "flyo_feeds"}.Sanitize())
+	switch {
+	case job.Run != 0:
+		holdsItsWork, err = s.has(ctx, tx, `flyo_changes`+ofFeed+` AND run_id = $2`, job.Feed, job.Run)
+	case job.Ref != 0:
+		holdsItsWork, err = s.has(ctx, tx, `flyo_files`+ofFeed+` AND id = $2`, job.Feed, job.Ref)
+		if err == nil && !holdsItsWork {
+			holdsItsWork, err = s.has(ctx, tx, `flyo_inbox`+ofFeed+` AND id = $2`, job.Feed, job.Ref)
+		}
+	default:
+		holdsItsWork, err = s.has(ctx, tx, `flyo_feeds WHERE name = $1`, job.Feed)
+	}
+	if err != nil || job.QueuedAt.IsZero() {
+		return holdsItsWork, false, err
+	}
+	const during = ` AND $2 BETWEEN started_at AND finished_at AND $3::bigint IN (0, id)`
+	wasImporting, err = s.has(ctx, tx, `flyo_runs`+ofFeed+during, job.Feed, Stamp(job.QueuedAt), job.Run)
+	return holdsItsWork, wasImporting, err
+}
+
+// has takes a table of the sharer, followed by a condition.
+func (s sharer) has(ctx context.Context, tx *sql.Tx, rows string, args ...any) (found bool, err error) {
+	query := `SELECT EXISTS (SELECT 1 FROM ` + pgx.Identifier{s.schema}.Sanitize() + `.` + rows + `)`
+	err = tx.QueryRowContext(ctx, query, args...).Scan(&found)
+	return found, err
+}
