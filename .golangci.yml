@@ -85,7 +85,7 @@ linters:
           list-mode: lax
           files: ["**/internal/script/*.go", "!$test"]
           deny: *module
-          allow: [*suggest, github.com/flyo-import/flyo-import/internal/child]
+          allow: [*suggest, *jsonx, github.com/flyo-import/flyo-import/internal/child]
         config:
           list-mode: lax
           files: ["**/internal/config/*.go", "!$test"]

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/flyo-import/flyo-import/internal/store"
 	. "github.com/flyo-import/flyo-import/internal/testenv"
 	"github.com/flyo-import/flyo-import/validate"
 )
@@ -197,4 +198,41 @@ func TestFlowlyzeGets503WhileTheStoreIsDown(t *testing.T) {
 		return call(s.url+"/system-integrator/events", execute("r1", row("a", "A")), apiKey).status == 200
 	})
 	assert.Equal(t, "m1 success a insert", s.await(t, "r1").String())
+}
+
+func TestALargeFlowlyzeBatchGoesInPartsAndKeepsItsOrder(t *testing.T) {
+	t.Parallel()
+	EachStore(t, func(t *testing.T, location string) {
+		p := newProject(t, location, idAndTitle+"flowlyze: {api_key: the-api-key, mode: async}")
+		s := p.serve()
+		tooMany := `{"requestId":"r","messages":[` + strings.Repeat("{},", 100_000) + "{}]}"
+		assert.Equal(t, 413, call(s.url+"/system-integrator/events", tooMany, apiKey).status)
+
+		rows := []string{row("a", "First"), row("pad", strings.Repeat("x", 4<<20)), row("a", "Last")}
+		assert.Len(t, s.post(t, execute("r1", rows...)).Messages, 3)
+		assert.Equal(t, "m1 success a insert, m2 success pad insert, m3 success a update", s.await(t, "r1").String())
+		assert.Len(t, decode[[]store.Run](t, p.exits(0, "runs", "--format=json")), 2)
+
+		rows[0] = row("a", "Mended")
+		s.post(t, execute("r2", rows...))
+		assert.Equal(t, "m1 success a unchanged, m2 success pad insert, m3 success a update", s.await(t, "r2").String())
+		assert.Equal(t, "Last", p.titles()["a"])
+	})
+}
+
+func TestAFlowlyzeBatchThatKillsServeAgainAndAgainIsGivenUp(t *testing.T) {
+	t.Parallel()
+	p, api := withSource(t, "", "flowlyze: {api_key: the-api-key, mode: async}\ntasks: [{name: t, mode: immediate, webhook: {url: API/hook}}]")
+	api.Handle("/hook", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	s := p.serve()
+	s.post(t, execute("deadly", row("a", "A")))
+	for crashes := 1; crashes <= 3; crashes++ {
+		Eventually(t, "the batch is being applied", func() bool { return len(api.Hits("/hook")) == crashes })
+		s.kill()
+		s = p.serve()
+	}
+	assert.Contains(t, s.await(t, "deadly").Messages[0].Meta.Error, "stopped 3 times")
+	api.Handle("/hook", OK(""))
+	s.post(t, execute("next", row("b", "B")))
+	assert.Equal(t, "m1 success b insert", s.await(t, "next").String())
 }

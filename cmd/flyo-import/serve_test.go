@@ -134,11 +134,12 @@ func TestPage100HoldsAllThatRemains(t *testing.T) {
 func TestServeRefuses(t *testing.T) {
 	t.Parallel()
 	p, _ := withSource(t, "", "")
+	p.write("twin.yaml", readFile(t, p.path("flyo.yaml")))
 	for want, args := range map[string][]string{
 		"anyone could read":    {"--listen=:0"},
 		"takes HOST:PORT":      {"--listen=8080"},
 		"--public-url takes":   {"--public-url=feeds.example.com"},
-		"both name their feed": {"-c", p.path("flyo.yaml")},
+		"both name their feed": {"-c", p.path("twin.yaml")},
 	} {
 		r := p.run(append([]string{"serve"}, args...)...)
 		assert.Equal(t, exitUsage, r.code)

@@ -99,7 +99,7 @@ func TestErrorsGiveTheLineAndWhatWasMeant(t *testing.T) {
 		"tasks: [{name: a, script: a, then: b}, {name: b, script: a, then: a}]": `"b" leads back to this task`,
 		"tasks: [{name: a, script: a, then: b}, {name: b, script: a, mode: immediate}]": `"b" is immediate`,
 		"source: {url: a}\nschedule: every 15m":                                         `:2: schedule: expected five cron fields`,
-		"source: {url: a}\nschedule: 0 0 30 2 *":                                        `:2: schedule: expected five cron fields`,
+		"source: {url: a}\nschedule: 0 0 30 2 *":                                        `never comes`,
 		"schedule: '@daily'":                                                            `there is no source to import`,
 		"source: {format: csv, rows: data}":                                             `source.rows: it is for format: json`,
 		"source: {format: csv, delimiter: ';;'}":                                        `expected one character`,

@@ -29,7 +29,7 @@ const (
 
 func (t oldTable) name() string { return pgx.Identifier{t.schema, "river_job"}.Sanitize() }
 
-// sharers first waits for another store that is taking its share. It returns nothing for a table that is gone, too.
+// sharers returns nothing if all of the table's jobs are this store's. It waits for another store that is taking its share.
 func (t oldTable) sharers(ctx context.Context, s *store.Store) (store.Sharers, error) {
 	if !s.IsPostgres() {
 		return nil, nil
@@ -39,13 +39,21 @@ func (t oldTable) sharers(ctx context.Context, s *store.Store) (store.Sharers, e
 	if err := t.tx.QueryRowContext(ctx, query, t.name()).Scan(&exists); err != nil || !exists {
 		return nil, err
 	}
-	return s.FindSharers(ctx, t.tx, t.schema, "river_job")
+	sharers, err := s.FindSharers(ctx, t.tx, t.schema, "river_job")
+	if err != nil || !sharers.IsOnlyThisIn(t.schema) {
+		return sharers, err
+	}
+	var wasShared bool
+	err = t.tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM river_job WHERE queue LIKE '`+setAside+`%')`).Scan(&wasShared)
+	if wasShared {
+		return sharers, err
+	}
+	return nil, err
 }
 
 // takeAll is for the store's own table, if no other store has a share in it.
 func (t oldTable) takeAll(ctx context.Context) error {
-	_, err := t.tx.ExecContext(ctx, `UPDATE river_job SET queue = '`+lanePrefix+`' || queue, state = `+waitingAsAvailable+`
-		WHERE `+isOld+` AND queue NOT LIKE '`+setAside+`%'`)
+	_, err := t.tx.ExecContext(ctx, `UPDATE river_job SET queue = '`+lanePrefix+`' || queue, state = `+waitingAsAvailable+` WHERE `+isOld)
 	return err
 }
 

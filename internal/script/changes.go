@@ -1,20 +1,49 @@
 package script
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"regexp"
+	"strconv"
+	"strings"
 
 	"github.com/dop251/goja"
+
+	"github.com/flyo-import/flyo-import/internal/jsonx"
 )
 
 // This file makes the array of changes, in the child.
 
 // An integer that a Number would round becomes a BigInt, and goes back into JSON with all its digits.
-const exactIntegers = `
+// It gets past JSON.parse as a string with a mark, which this reviver looks for.
+var exactIntegers = `
 	Object.defineProperty(BigInt.prototype, "toJSON", {value() { return JSON.rawJSON(String(this)) }, writable: true, configurable: true});
-	(key, value, text) => typeof value == "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(text.source) ? BigInt(text.source) : value`
+	(mark => (key, value) => typeof value == "string" && value.startsWith(mark) ? BigInt(value.slice(mark.length)) : value)("` + integerMark + `")`
 
-var longInteger = regexp.MustCompile(`\d{16}`)
+var (
+	integerMark = rand.Text()
+	longDigits  = regexp.MustCompile(`\d{16}`)
+)
+
+func markIntegers(value []byte) (marked []byte) {
+	const largestExact = 1<<53 - 1
+	copied := 0
+	for dec := jsonx.NewDecoder(value); ; {
+		token, err := dec.ReadToken()
+		if err != nil {
+			return append(marked, value[copied:]...)
+		}
+		if token.Kind() != '0' || strings.ContainsAny(token.String(), ".eE") {
+			continue
+		}
+		if size, _ := strconv.ParseUint(strings.TrimPrefix(token.String(), "-"), 10, 64); size > largestExact {
+			end := int(dec.InputOffset())
+			marked = append(marked, value[copied:end-len(token.String())]...)
+			marked = jsonx.AppendQuote(marked, integerMark+token.String())
+			copied = end
+		}
+	}
+}
 
 // As objects, changes take over ten times the memory of their JSON. Beyond this much of it, each is made when it is read.
 const changesAtOnce = 16 << 20
@@ -51,11 +80,10 @@ func (l *changeList) Get(i int) goja.Value {
 	if value, isReplaced := l.replaced[i]; isReplaced || i < 0 || i >= len(l.encoded) || l.encoded[i] == nil {
 		return value
 	}
-	text := l.vm.ToValue(string(l.encoded[i]))
-	if longInteger.Match(l.encoded[i]) {
-		return l.json("parse", text, l.reviver)
+	if longDigits.Match(l.encoded[i]) {
+		return l.json("parse", l.vm.ToValue(string(markIntegers(l.encoded[i]))), l.reviver)
 	}
-	return l.json("parse", text)
+	return l.json("parse", l.vm.ToValue(string(l.encoded[i])))
 }
 
 func (l *changeList) Set(i int, value goja.Value) bool {

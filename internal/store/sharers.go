@@ -36,11 +36,13 @@ type sharer struct {
 	isThis, isReadable bool
 }
 
-// FindSharers returns nothing if the table of that name in that schema is this store's alone.
+// IsOnlyThisIn reports whether this store is the only one, and is in that schema.
+func (all Sharers) IsOnlyThisIn(schema string) bool {
+	return len(all) == 1 && all[0].isThis && all[0].schema == schema
+}
+
+// FindSharers takes the name of a table in PostgreSQL.
 func (s *Store) FindSharers(ctx context.Context, tx *sql.Tx, schema, table string) (Sharers, error) {
-	if !s.IsPostgres() {
-		return nil, nil
-	}
 	const query = `SELECT nspname, nspname = current_schema(),
 			has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT'),
 			EXISTS (SELECT 1 FROM pg_attribute WHERE attrelid = c.oid AND attname = 'old_jobs_in'),
@@ -68,9 +70,6 @@ func (s *Store) FindSharers(ctx context.Context, tx *sql.Tx, schema, table strin
 		if stillShares {
 			all = append(all, other)
 		}
-	}
-	if isAlone := len(all) == 1 && all[0].isThis && all[0].schema == schema; isAlone {
-		return nil, err
 	}
 	return all, err
 }

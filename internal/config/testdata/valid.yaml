@@ -57,7 +57,7 @@ services: {crm: {url: "https://example.com"}}
 ---
 tasks: [{name: a, script: a.js, mode: immediate, when: changes, then: b}, {name: b, script: b.js, mode: immediate}]
 ---
-tasks: [{name: a, script: a.js, timeout: 1m, on_error: b}, {name: b, script: b.js}]
+tasks: [{name: a, script: a.js, timeout: 1m, on_error: b, rounds: 2}, {name: b, script: b.js, then: a}]
 ---
 archive: {dir: files, attempts: 2, retry_delay: 1s}
 flowlyze: {api_key: k, mode: async}
