@@ -20,6 +20,8 @@ type delta struct {
 type deltaRow struct {
 	stored, current Digest
 	deltaOnly       bool
+	writtenBy       *MappingSummary // if that was another mapping than the run's
+	isReplaced      bool            // by a valid row, or deleted
 }
 
 func newDelta(r *run, changes *changeList) *delta {
@@ -48,10 +50,19 @@ func (d *delta) expect(page Page, scanned mapping.Page) error {
 	for i, id := range ids {
 		if stored, ok := found[id]; ok {
 			digest := digestOf(stored.Data)
-			d.known[firstNew+i] = deltaRow{digest, digest, stored.DeltaOnly}
+			d.known[firstNew+i] = deltaRow{stored: digest, current: digest, deltaOnly: stored.DeltaOnly}
+			if d.changes.tracker == nil && d.changes.counts.MappingChanged {
+				d.known[firstNew+i].writtenBy = d.changes.lastMapping
+			}
 		}
 	}
-	return nil
+	if d.changes.tracker == nil {
+		return nil
+	}
+	return d.changes.tracker.OtherMappings(d.run.ctx, d.run.mapping, ids, func(id []byte, writtenBy *MappingSummary) {
+		number, _ := d.ids.Number(id)
+		d.known[number].writtenBy = writtenBy
+	})
 }
 
 // needsOrder is true because a row may undo one that is still waiting for its files.
@@ -62,7 +73,8 @@ func (d *delta) needsFiles(row *row) bool {
 		return false
 	}
 	row.digest = digestOf(row.data)
-	return d.known[row.number].stored != row.digest
+	known := d.known[row.number]
+	return known.stored != row.digest || d.changes.since(known.writtenBy).hasNewFiles
 }
 
 // add gives the row its action compared with the rows before it. The write is
@@ -70,7 +82,8 @@ func (d *delta) needsFiles(row *row) bool {
 func (d *delta) add(row *row) error {
 	known := &d.known[row.number]
 	row.action = actionBetween(known.current, row.digest)
-	known.current = row.digest
+	known.current, known.isReplaced = row.digest, true
+	hadOtherMapping := known.writtenBy != nil && d.changes.tracker != nil // the store must learn that this one gives these values
 	action := actionBetween(known.stored, row.digest)
 	outcome := action
 	if row.note.Delete {
@@ -81,7 +94,7 @@ func (d *delta) add(row *row) error {
 	}
 	return addWrite(&d.changes.writes, Write{
 		Action: action, ID: row.at.ID, Digest: row.digest, Data: row.data,
-		DeltaOnly: known.deltaOnly, void: known.stored == row.digest,
+		DeltaOnly: known.deltaOnly, void: known.stored == row.digest && !hadOtherMapping,
 	})
 }
 
@@ -110,5 +123,21 @@ func (d *delta) finish() error {
 	if err != nil {
 		return err
 	}
-	return d.changes.reviewUpdates(d.run.ctx, nil)
+	return errors.Join(d.changes.reviewUpdates(d.run.ctx, nil), d.reportOutdated())
+}
+
+// reportOutdated goes through the whole feed, so it is not for pushed rows.
+func (d *delta) reportOutdated() error {
+	if isPushed := d.run.about.Settled != nil; isPushed || d.changes.tracker == nil {
+		return nil
+	}
+	kept := 0
+	err := d.changes.tracker.OtherMappings(d.run.ctx, d.run.mapping, nil, func(id []byte, writtenBy *MappingSummary) {
+		number, isKnown := d.ids.Number(id)
+		if isReplaced := isKnown && d.known[number].isReplaced; !isReplaced && d.changes.since(writtenBy).outdates {
+			kept++
+		}
+	})
+	d.run.reportOutdated(kept)
+	return err
 }

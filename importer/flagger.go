@@ -28,6 +28,7 @@ func (f *flagger) keepError(row *row, p *validate.Problem, at *check.Place) {
 	if f.keepsErrors && len(row.errors) < most {
 		kept := rowError{*p, *at}
 		kept.at.Value = bytes.Clone(at.Value)
+		kept.at.IDValues = bytes.Clone(at.IDValues)
 		row.errors = append(row.errors, kept)
 	}
 }

@@ -24,6 +24,11 @@ type Report struct {
 	Findings []validate.Finding `json:"findings"`
 	Contract []validate.Verdict `json:"contract"`
 	Preview  []PreviewRow       `json:"preview"` // the first few rows
+	// Assumes lists what the run has used that Flyo is not documented to offer, such as headers or nested-path.
+	Assumes []string `json:"assumes"`
+	Twice   bool     `json:"twice,omitempty"` // the source was read twice, which alone shows that ids are stable
+	// BaselineUnmatched counts the entries of the baseline that a complete read of a snapshot did not meet.
+	BaselineUnmatched int `json:"baseline_unmatched,omitempty"`
 	// OnceFixed is set by the command line for a source that Flyo rejects for its
 	// content type or shape. It is the report of the rows, read in spite of that.
 	OnceFixed *Report `json:"once_fixed,omitempty"`

@@ -180,6 +180,11 @@ func (r *run) finish() *Report {
 	report.Mapping = r.mapping
 	report.Findings = r.findings.Findings()
 	report.Contract = r.contract()
+	report.Assumes = r.assumes()
+	report.Twice = r.twice != nil
+	if report.Source.Complete && !report.Source.Delta {
+		report.BaselineUnmatched = r.findings.Unmatched()
+	}
 	report.OK = !r.hasFinding(r.options.FailOn)
 	return &report
 }

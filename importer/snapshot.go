@@ -22,7 +22,8 @@ type snapshot struct {
 	deltaOnly []bool
 	delivered int // the stored rows that came from a snapshot
 	// writtenBy has the mapping of each row that another one than the run's has written. It is nil if there is none.
-	writtenBy []*MappingSummary
+	writtenBy        []*MappingSummary
+	replacedOutdated int
 
 	names    fieldNames
 	searches int // for the path to which a field has moved
@@ -43,7 +44,7 @@ func newSnapshot(r *run, changes *changeList) (*snapshot, error) {
 	if changes.acceptedRows, err = changes.tracker.AcceptedRows(r.ctx); err != nil {
 		return nil, err
 	}
-	if err := changes.tracker.OtherMappings(r.ctx, r.mapping, s.enterMapping); err != nil {
+	if err := changes.tracker.OtherMappings(r.ctx, r.mapping, nil, s.enterMapping); err != nil {
 		return nil, err
 	}
 	return s, changes.states.load(r.ctx, nil)
@@ -91,7 +92,7 @@ func (s *snapshot) needsFiles(row *row) bool {
 		return false
 	}
 	row.digest = digestOf(row.data)
-	return !s.isStored(row)
+	return !s.isStored(row) || s.changes.since(s.mappingOf(row.number)).hasNewFiles
 }
 
 func (s *snapshot) isStored(row *row) bool {
@@ -114,6 +115,7 @@ func (s *snapshot) add(row *row) error {
 	hadOtherMapping := row.action != Insert && s.mappingOf(row.number) != &s.run.mapping
 	if hadOtherMapping {
 		s.changes.counts.MappingChanged = true
+		s.replace(row.number)
 	}
 	// The store must learn that a snapshot has the row now, and which mapping gives these values.
 	isNews := row.action != Unchanged || s.deltaOnly[row.number] || hadOtherMapping && s.changes.tracker != nil
@@ -121,6 +123,22 @@ func (s *snapshot) add(row *row) error {
 		return nil
 	}
 	return s.write(Write{Action: row.action, ID: row.at.ID, Digest: row.digest, Data: row.data})
+}
+
+// replace notes that a stored row does not stay as it is.
+func (s *snapshot) replace(number int) {
+	if s.changes.since(s.mappingOf(number)).outdates {
+		s.replacedOutdated++
+	}
+}
+
+func (s *snapshot) countOutdated() (kept int) {
+	for _, earlier := range s.writtenBy {
+		if s.changes.since(earlier).outdates {
+			kept++
+		}
+	}
+	return kept - s.replacedOutdated
 }
 
 // reject passes over a row whose id an earlier one has.
@@ -162,6 +180,7 @@ func (s *snapshot) finish() error {
 			return err
 		}
 	}
+	s.run.reportOutdated(s.countOutdated())
 	if !s.run.intake.complete() {
 		return nil
 	}
@@ -177,6 +196,8 @@ func (s *snapshot) drop(id []byte, action Action) error {
 		return err
 	}
 	if action == Delete {
+		number, _ := s.ids.Number(id)
+		s.replace(number)
 		return s.changes.states.valid(id, Delete)
 	}
 	return s.changes.states.missing(id)

@@ -47,6 +47,8 @@ type changeList struct {
 	limit      int // of changes listed for each action; negative for all
 	listed     map[Action][]Write
 
+	mapping      *MappingSummary // the run's
+	remappings   map[*MappingSummary]remapping
 	lastMapping  *MappingSummary // nil before the first import
 	tracker      Tracker         // nil unless the store is one
 	states       stateBook
@@ -58,6 +60,7 @@ type changeList struct {
 
 func newChangeList(r *run, store Store) *changeList {
 	c := &changeList{store: store, limit: r.options.Examples, listed: map[Action][]Write{}}
+	c.mapping, c.remappings = &r.mapping, map[*MappingSummary]remapping{}
 	c.tracker, _ = store.(Tracker)
 	isImport := r.report.Command == "import"
 	c.states = stateBook{tracker: c.tracker, findings: r.findings, writes: isImport, before: map[string]State{}}

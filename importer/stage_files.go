@@ -103,6 +103,7 @@ func (s *fileStage) enqueue(row *row, files []awaitedFile) error {
 	}
 	waiting := &waitingRow{*row, files}
 	waiting.at.ID = bytes.Clone(row.at.ID)
+	waiting.at.IDValues = bytes.Clone(row.at.IDValues)
 	waiting.data = bytes.Clone(row.data)
 	s.waiting = append(s.waiting, waiting)
 	s.waitingBytes += len(row.data)

@@ -20,6 +20,9 @@ type mapStage struct {
 func (s *mapStage) fill(r *row, page *Page, number int, record *mapping.Record) {
 	note := page.note(number)
 	*r = row{note: note, at: check.Place{Page: page.Number, URL: page.URL, Line: note.Line, ID: note.id(record.ID)}}
+	if note.ID == "" {
+		r.at.IDValues = record.IDValues()
+	}
 	r.at.Row = page.rowNumber(number)
 	if !note.Delete {
 		r.data = record.Data

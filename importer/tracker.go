@@ -17,8 +17,8 @@ type Tracker interface {
 	Store
 	// States visits those of the ids that are invalid or missing. With nil for ids, it visits all that are.
 	States(ctx context.Context, ids []string, visit func(id []byte, state State)) error
-	// OtherMappings visits the rows that another mapping than this one has written.
-	OtherMappings(ctx context.Context, current MappingSummary, visit func(id []byte, writtenBy *MappingSummary)) error
+	// OtherMappings visits those of the ids that another mapping than this one has written. With nil for ids, it visits all such rows.
+	OtherMappings(ctx context.Context, current MappingSummary, ids []string, visit func(id []byte, writtenBy *MappingSummary)) error
 	// AcceptedRows returns the [Changeset.AcceptedRows] of the last snapshot.
 	AcceptedRows(ctx context.Context) (int, error)
 	// KeepsHistory reports whether events need their Detail.

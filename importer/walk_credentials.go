@@ -42,7 +42,7 @@ func (w *walk) checkOrigin(got response, page Page) {
 		w.in.Warn(linkOrigin.Because(redirectsTo, got.URL.String()), page)
 	}
 	client := w.in.run.client
-	if client.SendsCredentials(w.home) && !client.SendsCredentials(got.URL) {
+	if client.SendsCredentials(w.home, "") && !client.SendsCredentials(got.URL, "") {
 		w.uncredentialled = append(w.uncredentialled, Page{Number: page.Number, URL: page.URL})
 	}
 }

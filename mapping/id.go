@@ -21,6 +21,10 @@ func (m *Mapper) fillID(body []byte, row []span) {
 	}
 	r.sent[m.ID] = value
 	r.ID = r.ID[:0]
+	r.idValues = r.idValues[:0]
+	if isOurOwn := column.Hash || column.Joins(); isOurOwn {
+		r.idValues = column.appendSent(r.idValues, body, row)
+	}
 	var p validate.Problem
 	switch {
 	case gap >= 0:
@@ -41,6 +45,25 @@ func (m *Mapper) fillID(body []byte, row []span) {
 		p = whyRoundable(value)
 	}
 	r.Problems = append(r.Problems, Problem{Problem: p, Column: m.ID})
+}
+
+// IDValues returns nothing for an id that is as the provider has sent it. For one
+// that is hashed or joined, it returns an object of the values that it was made of.
+func (r *Record) IDValues() []byte { return r.idValues }
+
+func (c *Column) appendSent(dst, body []byte, row []span) []byte {
+	dst = append(dst, '{')
+	for i := range c.sources {
+		at := row[c.sources[i].leaf.slot]
+		if at.end == 0 {
+			continue
+		}
+		if len(dst) > len("{") {
+			dst = append(dst, ',')
+		}
+		dst = append(append(jsonx.AppendQuote(dst, c.From[i]), ':'), body[at.start:at.end]...)
+	}
+	return append(dst, '}')
 }
 
 var (

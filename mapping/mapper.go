@@ -22,6 +22,7 @@ type Record struct {
 	sent     [][]byte // by column
 	stored   []span   // by column, in Data
 	elements [][]byte // the values of lists that have a problem
+	idValues []byte
 }
 
 // A Problem is one that a field of a record has.

@@ -1,6 +1,7 @@
 package normalize
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -99,6 +100,15 @@ func ParseType(name string) (Type, error) {
 		return "", fmt.Errorf("unknown type %q%s", name, suggest.OneOf(name, TypeNames()))
 	}
 	return entry.name, nil
+}
+
+// InFlyo returns Flyo's name for the type, or nothing if the contract has no such type.
+func (t Type) InFlyo() string {
+	entry := t.entry()
+	if !entry.text && entry.clause == "" {
+		return ""
+	}
+	return string(cmp.Or(entry.alias, entry.name))
 }
 
 // Clause returns the clause of the contract that the type's values answer to, or nothing.

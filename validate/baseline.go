@@ -52,6 +52,17 @@ func (b *Baseline) Known(code, field string) (ids map[string]bool, withoutID int
 	return nil, 0
 }
 
+// Len counts the ids, and the rows without one, in its own entries. A nil baseline has none.
+func (b *Baseline) Len() (n int) {
+	if b == nil {
+		return 0
+	}
+	for _, entry := range b.entries {
+		n += len(entry.ids) + entry.withoutID
+	}
+	return n
+}
+
 // Add makes an id known or, if that is empty, n more rows without one.
 func (b *Baseline) Add(code, field, id string, n int) {
 	entry := b.entry(code, field)

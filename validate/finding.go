@@ -25,11 +25,13 @@ func (f Finding) Reaches(threshold Severity) bool {
 
 // An Example is one breach.
 type Example struct {
-	Page     int             `json:"page,omitempty"` // from 1
-	URL      string          `json:"url,omitempty"`
-	Row      int             `json:"row,omitempty"`  // within its page, from 1
-	Line     int             `json:"line,omitempty"` // in a CSV or JSON Lines file
-	SourceID string          `json:"source_id,omitempty"`
+	Page     int    `json:"page,omitempty"` // from 1
+	URL      string `json:"url,omitempty"`
+	Row      int    `json:"row,omitempty"`  // within its page, from 1
+	Line     int    `json:"line,omitempty"` // in a CSV or JSON Lines file
+	SourceID string `json:"source_id,omitempty"`
+	// IDValues is set if the id is hashed or joined. It is an object of the provider's own values, by their paths.
+	IDValues json.RawMessage `json:"id_values,omitempty"`
 	Value    json.RawMessage `json:"value,omitempty"` // as sent; a long one is cut, and then a string
 	Detail   string          `json:"detail"`
 	Send     string          `json:"send,omitempty"` // the value as it should be sent, where that is known

@@ -3,6 +3,21 @@ package validate
 // Rules for telling rows apart, from one import to the next.
 var identityRules = []*Rule{
 	{
+		Code: "rows-outdated", Severity: Warning,
+		Message: Text{EN: "kept rows are from an earlier mapping", DE: "behaltene Zeilen stammen von einem früheren Mapping"},
+		Meaning: Text{
+			EN: "These rows are missing or invalid now, so they still have a field that has since been removed, renamed or given another type. " +
+				"The served feed leaves them out, and Flyo keeps the version that it has.",
+			DE: "Diese Zeilen fehlen jetzt oder sind ungültig und haben darum noch ein Feld, das inzwischen entfernt, umbenannt oder anders typisiert wurde. " +
+				"Der ausgelieferte Feed lässt sie weg, und Flyo behält die Fassung, die es hat.",
+		},
+		Fix: Text{EN: "send these records again as valid rows, if they still exist", DE: "diese Datensätze wieder als gültige Zeilen senden, falls es sie noch gibt"},
+		OperatorFix: Text{
+			EN: "export still has them as they were stored; if the missing ones are really gone, --prune deletes them",
+			DE: "export enthält sie weiterhin wie gespeichert; sind die fehlenden wirklich weg, löscht --prune sie",
+		},
+	},
+	{
 		Code: "source-id-unmapped", Severity: Error, Clause: ClauseSourceID,
 		Message: Text{EN: "no field can serve as source_id", DE: "kein Feld eignet sich als source_id"},
 		Meaning: Text{

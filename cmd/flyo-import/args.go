@@ -58,7 +58,7 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 	}
 	if most := len(strings.Fields(command.ArgsUsage)); len(words) > most {
 		return nil, usage(fmt.Errorf("%s takes %s, so %q is one too many; put quotes around a value with spaces",
-			strings.Join(path, " "), []string{"no argument", "one argument"}[most], (*httpx.Redactor)(nil).URL(words[most])))
+			strings.Join(path, " "), []string{"no argument", "one argument", "two arguments"}[most], (*httpx.Redactor)(nil).URL(words[most])))
 	}
 	return slices.Concat(path, slices.Concat(flags...), []string{"--"}, words), nil
 }
@@ -70,7 +70,8 @@ func findCommand(commands []*cli.Command, words []string, mayStop bool) (path []
 		for _, c := range commands {
 			names = append(names, c.Name)
 		}
-		if len(words) == 0 && mayStop {
+		hasOwnAction := command != nil && command.Action != nil
+		if len(words) == 0 && (mayStop || hasOwnAction) {
 			break
 		} else if len(words) == 0 {
 			return nil, nil, nil, errors.New("name a command: " + strings.Join(names, ", ") + "\n" + strings.Join(slices.Concat([]string{"flyo-import help"}, path), " ") + " says what each does")

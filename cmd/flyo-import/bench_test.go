@@ -137,3 +137,21 @@ func BenchmarkImages(b *testing.B) {
 	measure(b, "2000", func() []string { return p.measured("lint", api.Pages(pages...)) })
 	require.GreaterOrEqual(b, len(api.Hits("*")), 2000)
 }
+
+// A copy is to take no longer than a first import into the same kind of store.
+func BenchmarkCopy(b *testing.B) {
+	url := benchFeed(b, 100, false, 0)
+	stores := map[string]func() string{"sqlite": func() string { return b.TempDir() + "/flyo.db" }, "postgres": func() string { return Postgres(b) }}
+	filled := map[string]*project{}
+	for kind, newStore := range stores {
+		measure(b, "first-import/"+kind, func() []string {
+			filled[kind] = newProject(b, newStore(), benchMapping)
+			return filled[kind].measured("import", url, "--files=skip")
+		})
+	}
+	for from, p := range filled {
+		for to, newStore := range stores {
+			measure(b, from+"-to-"+to, func() []string { return p.measured("store", "copy", newStore()) })
+		}
+	}
+}

@@ -112,7 +112,7 @@ func commandName(c *cli.Context) string {
 
 func exitFor(c *cli.Context, results ...*importer.Report) error {
 	hasFailed := func(r *importer.Report) bool { return !r.OK }
-	hasChanges := func(r *importer.Report) bool { return r.Diff.Insert+r.Diff.Update > 0 }
+	hasChanges := func(r *importer.Report) bool { return r.Diff.Insert+r.Diff.Update+r.Diff.Pruned > 0 }
 	switch {
 	case slices.ContainsFunc(results, hasFailed):
 		return exit(exitFindings)

@@ -35,7 +35,7 @@ func forceFlag() cli.Flag {
 func dryRunFlags() []cli.Flag {
 	return []cli.Flag{
 		valueFlag("against", "", "in a dry run, compare with this JSON export `FILE` instead of the store"),
-		switchFlag("exit-code", "in a dry run, exit 4 if there are inserts or updates and nothing fails"),
+		switchFlag("exit-code", "in a dry run, exit 4 if rows would be inserted, updated or pruned, and nothing fails"),
 	}
 }
 

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/flyo-import/flyo-import/internal/connect/archive"
@@ -16,15 +18,20 @@ func exportCommand() *cli.Command {
    flyo-import export > today.json
    flyo-import export --format csv > events.csv`,
 		Flags: []cli.Flag{configFlag(), storeFlag(), choice("format", "`FORMAT` of the rows", report.ExportFormats()...),
+			choice("delimiter", "`CHARACTER` between the cells of csv", ",", ";"),
 			switchFlag("archive", "print the archived files with their ids instead")},
 		Action: func(c *cli.Context) error {
+			layout := report.Layout{Format: c.String("format"), Semicolons: c.String("delimiter") == ";"}
+			if c.IsSet("delimiter") && layout.Format != "csv" {
+				return usage(errors.New("--delimiter is for --format csv"))
+			}
 			return viewConfigured(c, func(feed *store.Feed) error {
 				if c.Bool("archive") {
 					entries, err := archive.List(c.Context, feed)
 					if err != nil {
 						return err
 					}
-					return report.ExportPairs(c.App.Writer, c.String("format"), [2]string{"value", "archive_id"}, entries)
+					return report.ExportPairs(c.App.Writer, layout, [2]string{"value", "archive_id"}, entries)
 				}
 				mapping, err := feed.Mapping(c.Context)
 				if err != nil {
@@ -36,18 +43,10 @@ func exportCommand() *cli.Command {
 						columns = append(columns, field.Name)
 					}
 				}
-				return report.Export(c.App.Writer, c.String("format"), columns, func(visit func(id, data []byte) error) error {
+				return report.Export(c.App.Writer, layout, columns, func(visit func(id, data []byte) error) error {
 					return feed.Each(c.Context, visit)
 				})
 			})
 		},
 	}
-}
-
-func viewConfigured(c *cli.Context, read func(*store.Feed) error) error {
-	t, err := configuredTarget(c)
-	if err != nil {
-		return err
-	}
-	return view(c.Context, t, read)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/internal/feed"
+	"github.com/flyo-import/flyo-import/internal/store"
 )
 
 // loadFeed returns the feed of a config file under the command's flags.
@@ -54,6 +55,7 @@ func readOverrides(c *cli.Context) (feed.Overrides, error) {
 		OnPause: func(host string, wait time.Duration) { announcePause(c, host, wait) },
 	}
 	flags := flagReader{Context: c}
+	flags.duration("wait", &overrides.Wait)
 	flags.instant("from", &overrides.From)
 	flags.instant("to", &overrides.To)
 	return overrides, cmp.Or(optionsErr, headerErr, flags.err)
@@ -83,4 +85,24 @@ func interruptible(ctx context.Context, in io.Reader) io.ReadCloser {
 		writer.CloseWithError(err)
 	}()
 	return reader
+}
+
+// viewConfigured reads a feed that does not exist as an empty one, and says so on stderr.
+func viewConfigured(c *cli.Context, read func(*store.Feed) error) error {
+	t, err := configuredTarget(c)
+	if err != nil {
+		return err
+	}
+	s, err := store.OpenReadOnly(c.Context, t.Store)
+	if err != nil {
+		return err
+	}
+	absent, err := checkFeedExists(c.Context, s, t.Feed)
+	if absent != nil {
+		warn(c, absent.Error())
+	}
+	if err == nil {
+		err = s.View(c.Context, t.Feed, read)
+	}
+	return cmp.Or(err, s.Close())
 }

@@ -66,6 +66,7 @@ func requestFlags() []cli.Flag {
 	return []cli.Flag{
 		repeatable("header", "send the `HEADER` 'Name: value' to the source's origin", "H"),
 		valueFlag("timeout", defaults.Timeout.String(), "`DURATION` of one request, body included"),
+		valueFlag("wait", "", "first wait up to this `DURATION` for a source that is starting"),
 		valueFlag("retries", strconv.Itoa(defaults.Retries), "try `N` more times after a network error, 408, 429 or 502 to 504"),
 		valueFlag("max-page-size", strings.ReplaceAll(humanize.IBytes(uint64(defaults.MaxPageSize)), " ", ""), "largest `SIZE` of a page after decompression"),
 		valueFlag("ca-cert", "", "also trust the certificates in this PEM `FILE`"),

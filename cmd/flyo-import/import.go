@@ -38,7 +38,7 @@ func runImport(c *cli.Context) error {
 	}
 	var imported []*host.Feed
 	err := checkFeeds(c, func(f *feed.Feed) (work, error) {
-		h := host.New(newLogger(c), nil) // one for each feed, so that a store that fails stops no other
+		h := host.New(newLogger(c), nil, &host.Stores{}) // one for each feed, so that a store that fails stops no other
 		hosted, err := h.Add(f, false)
 		return func(w watcher) (*importer.Report, error) {
 			defer h.Close()

@@ -73,6 +73,9 @@ func writeStarter(c *cli.Context, file, location string, survey feed.Survey) err
 		Shape: survey.Shape, Inference: survey.Inference,
 		OtherRows: survey.OtherRows, Unfollowed: survey.Unfollowed, SparePaging: survey.SparePaging, ContentType: survey.ContentType,
 	}
+	if path := c.String("ca-cert"); path != "" {
+		starter.CACert = relativeTo(file, path)
+	}
 	text, variables := starter.Write()
 	err := writeFile(file, func(w io.Writer) error {
 		_, err := w.Write(text)
@@ -82,15 +85,24 @@ func writeStarter(c *cli.Context, file, location string, survey feed.Survey) err
 		return err
 	}
 	return say(c, "%s", report.Started(survey.Report.Lang, report.Start{
-		File: file, Next: nextCommand(file, starter), Variables: variables, Inference: survey.Inference, ID: starter.ID(),
+		File: file, Next: nextCommand(c, file, starter), Variables: variables, Inference: survey.Inference, ID: starter.ID(),
 		Bridged: survey.IsBridged(), Paging: survey.Shape.Paging, Unfollowed: survey.Unfollowed != "", Findings: survey.Report.Findings,
 	}))
 }
 
-func nextCommand(file string, starter config.Starter) string {
+// nextCommand repeats the flags for which the config has no key.
+func nextCommand(c *cli.Context, file string, starter config.Starter) string {
 	command := "flyo-import lint"
 	if file != config.DefaultFile {
 		command += " -c " + file
+	}
+	for _, flag := range []string{"timeout", "max-page-size"} {
+		if c.IsSet(flag) {
+			command += " --" + flag + " " + strings.ReplaceAll(c.String(flag), " ", "")
+		}
+	}
+	if c.Bool("allow-private") {
+		command += " --allow-private"
 	}
 	if starter.Location == "" {
 		command += " SOURCE"

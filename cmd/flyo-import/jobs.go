@@ -228,7 +228,7 @@ func withHandlers(c *cli.Context, use func(*host.Feed) error) error {
 	if err != nil {
 		return err
 	}
-	h := host.New(newLogger(c), nil)
+	h := host.New(newLogger(c), nil, &host.Stores{})
 	defer h.Close()
 	hosted, err := h.Add(f, true)
 	if err != nil {

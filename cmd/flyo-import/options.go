@@ -2,14 +2,12 @@ package main
 
 import (
 	"cmp"
-	"crypto/x509"
 	"fmt"
-	"os"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/flyo-import/flyo-import/importer"
-	"github.com/flyo-import/flyo-import/internal/check"
+	"github.com/flyo-import/flyo-import/internal/feed"
 	"github.com/flyo-import/flyo-import/validate"
 )
 
@@ -50,22 +48,9 @@ func readOptions(c *cli.Context) (importer.Options, error) {
 		o.Baseline, baselineErr = readBaseline(path)
 	}
 	if path := c.String("ca-cert"); path != "" {
-		o.RootCAs, certErr = readCerts(path)
+		if o.RootCAs, certErr = feed.ReadCerts(path); certErr != nil {
+			certErr = fmt.Errorf("--ca-cert: %w", certErr)
+		}
 	}
 	return o, cmp.Or(flags.err, usage(baselineErr), usage(certErr))
-}
-
-func readCerts(path string) (*x509.CertPool, error) {
-	pem, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("--ca-cert: %w", err)
-	}
-	pool, err := x509.SystemCertPool()
-	if err != nil {
-		pool = x509.NewCertPool()
-	}
-	if pem, _, _ = check.BOM(pem); !pool.AppendCertsFromPEM(pem) {
-		return nil, fmt.Errorf("--ca-cert: %s has no certificate in PEM form (-----BEGIN CERTIFICATE-----)", path)
-	}
-	return pool, nil
 }

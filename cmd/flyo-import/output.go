@@ -160,5 +160,9 @@ func say(c *cli.Context, format string, args ...any) error {
 	return err
 }
 
+func warn(c *cli.Context, text string) {
+	_, _ = fmt.Fprintln(c.App.ErrWriter, "flyo-import: "+report.Printable(text))
+}
+
 // plainTime shortens a time of the store for a table.
 func plainTime(stamp string) string { return strings.Replace(stamp[:len(time.DateTime)], "T", " ", 1) }

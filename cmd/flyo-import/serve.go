@@ -6,18 +6,19 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"os/signal"
 	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/urfave/cli/v2"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/internal/feed"
-	"github.com/flyo-import/flyo-import/internal/host"
 	"github.com/flyo-import/flyo-import/internal/httpx"
+	"github.com/flyo-import/flyo-import/internal/report"
 	"github.com/flyo-import/flyo-import/internal/server"
 	"github.com/flyo-import/flyo-import/internal/store"
 )
@@ -27,6 +28,7 @@ func serveCommand() *cli.Command {
 		Name:  "serve",
 		Usage: "import on schedule, work the jobs, and serve the stored rows as a feed for Flyo",
 		Description: `Each feed is at /feeds/NAME, and the status of all at /. SIGTERM stops it cleanly.
+It reads its configs again when they change, and on SIGHUP.
 
 Examples:
    flyo-import serve
@@ -34,75 +36,67 @@ Examples:
 		Flags: slices.Concat([]cli.Flag{
 			configsFlag(),
 			valueFlag("listen", "127.0.0.1:8080", "`HOST:PORT` to listen on"),
-			valueFlag("public-url", "", "`URL` at which clients reach this server, for the links that it gives them"),
-			&cli.StringFlag{Name: "token", EnvVars: []string{"FLYO_TOKEN"}, Usage: "`TOKEN` that opens every feed", DefaultText: "none"},
+			publicURLFlag(), tokenFlag(),
 			&cli.StringFlag{Name: "admin-token", EnvVars: []string{"FLYO_ADMIN_TOKEN"}, Usage: "`TOKEN` that opens the status page, /status and /metrics", DefaultText: "none"},
 			valueFlag("max-connections", strconv.Itoa(store.DefaultConnections), "open at most `N` connections to PostgreSQL"),
+			switchFlag("check", "only check the configs, their variables and the stores"),
 			choice("log-format", "`FORMAT` of the log on stderr", "text", "json"),
 		}, applyFlags(), checkFlags(), requestFlags()),
 		Action: runServe,
 	}
 }
 
-func runServe(c *cli.Context) error {
+func publicURLFlag() cli.Flag {
+	return valueFlag("public-url", "", "`URL` at which clients reach serve, for the links that they are given")
+}
+
+func tokenFlag() cli.Flag {
+	return &cli.StringFlag{Name: "token", EnvVars: []string{"FLYO_TOKEN"}, Usage: "`TOKEN` that opens every served feed", DefaultText: "none"}
+}
+
+func runServe(c *cli.Context) (err error) {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
 	if err := checkAddresses(c); err != nil {
 		return usage(err)
 	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(150) // a server's heap is small between requests, and each batch would start several collections
-	}
-	log := newLogger(c)
-	web := &server.Server{
-		Feeds: map[string]*server.Feed{}, PublicURL: c.String("public-url"), Log: log,
-		Token: c.String("token"), AdminToken: strings.TrimSpace(c.String("admin-token")),
-	}
-	h := host.New(log, web)
-	defer h.Close()
-	var err error
-	if h.MaxConnections, err = strconv.Atoi(c.String("max-connections")); err != nil || h.MaxConnections < store.MinConnections {
+	l := &loader{c: c, log: newLogger(c)}
+	if l.stores.MaxConnections, err = strconv.Atoi(c.String("max-connections")); err != nil || l.stores.MaxConnections < store.MinConnections {
 		return usage(fmt.Errorf("--max-connections takes a whole number from %d, not %q", store.MinConnections, c.String("max-connections")))
 	}
-	names, err := addFeeds(c, h)
+	h, names, err := l.load()
 	if err != nil {
 		return err
+	}
+	if c.Bool("check") {
+		if err := h.CheckStores(c.Context); err != nil {
+			return err
+		}
+		return say(c, "Ready to serve %s.\n", report.Printable(strings.Join(names, ", ")))
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(150) // a server's heap is small between requests, and each batch would start several collections
 	}
 	listener, err := net.Listen("tcp", c.String("listen"))
 	if err != nil {
 		return err
 	}
 	defer func() { _ = listener.Close() }()
-	if err := h.Open(c.Context); err != nil {
-		return err
-	}
-
-	log.Info("listening", "url", "http://"+listener.Addr().String(), "feeds", names)
 	all, ctx := errgroup.WithContext(c.Context)
-	all.Go(func() error { return web.Serve(ctx, listener) })
-	for _, service := range h.Services() {
-		all.Go(func() error { service(ctx); return nil })
-	}
-	if err := all.Wait(); c.Err() == nil {
+	if err := l.start(ctx, h); err != nil {
 		return err
 	}
-	log.Info("stopped")
+	l.log.Info("listening", "url", "http://"+listener.Addr().String(), "feeds", names)
+	all.Go(func() error { return server.Listen(ctx, listener, &l.relay, l.log) })
+	all.Go(func() error { l.watch(ctx, hangups); return nil })
+	err = all.Wait()
+	l.relay.Close()
+	if c.Err() == nil {
+		return err
+	}
+	l.log.Info("stopped")
 	return nil
-}
-
-func addFeeds(c *cli.Context, h *host.Host) (names []string, err error) {
-	paths := map[string]string{}
-	err = eachFeed(c, func(f *feed.Feed) error {
-		if f.Config().Path == "" {
-			return fmt.Errorf("cannot read the config: there is no %s; name one with -c", config.DefaultFile)
-		}
-		if first, isTaken := paths[f.Name()]; isTaken {
-			return fmt.Errorf("%s and %s both name their feed %q", first, f.Config().Path, f.Name())
-		}
-		paths[f.Name()] = f.Config().Path
-		names = append(names, f.Name())
-		_, err := h.Add(f, true)
-		return errors.Join(err, checkTokens(c, f))
-	})
-	return names, err
 }
 
 func checkTokens(c *cli.Context, f *feed.Feed) error {
@@ -130,6 +124,10 @@ func checkAddresses(c *cli.Context) error {
 	if _, _, err := net.SplitHostPort(c.String("listen")); err != nil {
 		return fmt.Errorf("--listen takes HOST:PORT, as in 127.0.0.1:8080, not %q", c.String("listen"))
 	}
+	return checkPublicURL(c)
+}
+
+func checkPublicURL(c *cli.Context) error {
 	if public := c.String("public-url"); public != "" {
 		if u, err := httpx.Parse(public); err != nil || u.RawQuery != "" || u.User != nil {
 			return errors.New("--public-url takes a URL without a query or a password, such as https://feeds.example.com")

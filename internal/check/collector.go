@@ -18,6 +18,7 @@ type Place struct {
 	URL         string
 	Field, Path string
 	ID          []byte
+	IDValues    []byte          // see [validate.Example]
 	Value       []byte          // JSON
 	Clause      validate.Clause // what fails here, if the rule names none
 	Rows        int             // set when one problem stands for that many rows
@@ -45,8 +46,10 @@ type group struct {
 	validate.Finding
 	known       []validate.Example
 	knownIDs    map[string]bool
-	allowance   int  // how many more without an id the baseline holds
-	headlineNew bool // Message and Hint speak of a breach that is not known
+	matched     map[string]bool // those of them that have occurred
+	allowed     int             // the allowance at the start
+	allowance   int             // how many more without an id the baseline holds
+	headlineNew bool            // Message and Hint speak of a breach that is not known
 	failed      validate.Clause
 }
 
@@ -140,6 +143,7 @@ func (c *Collector) group(rule *validate.Rule, at *Place) *group {
 		g.Unit = "row"
 	}
 	g.knownIDs, g.allowance = c.settings.Baseline.Known(rule.Code, at.Field)
+	g.matched, g.allowed = map[string]bool{}, g.allowance
 	c.groups[rule] = append(c.groups[rule], g)
 	c.byField[groupKey{rule, at.Field}] = g
 	return g
@@ -154,11 +158,23 @@ func (c *Collector) known(g *group, at *Place, n int) bool {
 	if c.settings.Record != nil {
 		c.settings.Record.Add(g.Code, g.Field, id, n)
 	}
+	if g.knownIDs[id] {
+		g.matched[id] = true
+	}
 	if id != "" {
 		return g.knownIDs[id]
 	}
 	g.allowance -= n
 	return g.allowance >= 0
+}
+
+// Unmatched counts what the baseline has and the problems so far have not met.
+func (c *Collector) Unmatched() int {
+	unmatched := c.settings.Baseline.Len()
+	for _, g := range c.byField {
+		unmatched -= len(g.matched) + g.allowed - max(g.allowance, 0)
+	}
+	return unmatched
 }
 
 // headline words the finding after one of its breaches, so that it names the
@@ -184,6 +200,7 @@ func (c *Collector) example(p *validate.Problem, at *Place, known bool) validate
 		Page: at.Page, URL: at.URL, Row: at.Row, Line: at.Line, Known: known,
 		SourceID: c.redact(string(at.ID)),
 		Value:    jsonx.Excerpt(jsonx.Rewrite(at.Value, c.redact)),
+		IDValues: jsonx.Rewrite(at.IDValues, func(text string) string { return jsonx.Cut(c.redact(text)) }),
 		Detail:   c.detail(p.Detail),
 		Send:     c.redact(p.Send),
 	}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -32,6 +33,7 @@ type Config struct {
 	Header   Section[http.Header]
 	Auth     Section[*httpx.OAuth2] // nil if there is none
 	Request  Section[Request]
+	CACert   Section[string]          // a path
 	Mapping  Section[mapping.Mapping] // without fields if the file has only a timezone
 	Reshape  Section[Reshape]
 	Guards   Section[Guards]
@@ -60,6 +62,13 @@ type Section[T any] struct {
 
 // Get returns the section's value. Its error names each variable of the section that is not set, one on a line.
 func (s Section[T]) Get() (T, error) { return s.value, s.unset }
+
+// WithoutCredentials is for a command that only needs to know which there are. Their variables then need not be set.
+func (c *Config) WithoutCredentials() *Config {
+	without := *c
+	without.Header.unset, without.Auth.unset, without.Files.unset = nil, nil, nil
+	return &without
+}
 
 // A URL is a configured one, with the form in which it may be shown.
 type URL struct{ Raw, Masked string }
@@ -131,6 +140,7 @@ func (c *Config) parse(text string) error {
 	})
 	c.Header = section(c, r, func() http.Header { return r.header(source.get("headers")) })
 	c.Auth = section(c, r, func() *httpx.OAuth2 { return r.auth(source) })
+	c.CACert = section(c, r, func() string { return c.beside(r.text(source.get("ca_cert"))) })
 	c.Request = section(c, r, func() Request { return r.request(source) })
 	c.Mapping = section(c, r, func() mapping.Mapping { return r.mapping(root) })
 	c.Reshape = section(c, r, func() Reshape { return r.reshape(root) })
@@ -168,6 +178,15 @@ func (c *Config) beside(location string) string {
 		return location
 	}
 	return filepath.Join(filepath.Dir(c.Path), location)
+}
+
+// OtherFiles returns the paths of the scripts and the certificates that the config names.
+func (c *Config) OtherFiles() []string {
+	paths := []string{c.CACert.value}
+	for _, task := range c.Tasks.value.List {
+		paths = append(paths, task.Script)
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 
 // DefaultName is the feed's name when none is set: the file's, less its extension.

@@ -22,6 +22,7 @@ type Starter struct {
 	Name      string
 	Location  string      // a URL, or a path relative to the config; empty for standard input
 	Header    http.Header // only the names are written
+	CACert    string      // a path relative to the config
 	Shape     Shape
 	Inference *mapping.Inference
 

@@ -26,6 +26,9 @@ func (s Starter) writeSource(out *bytes.Buffer, name func(part string) string) {
 			fmt.Fprintf(out, "  %s: %s\n", name, scalar(literal(value)))
 		}
 	}
+	if s.Location != "" {
+		key("ca_cert", s.CACert)
+	}
 	key("format", s.Shape.Format.Name)
 	key("encoding", s.Shape.Format.Encoding)
 	if len(s.OtherRows) > 0 {

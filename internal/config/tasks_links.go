@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/flyo-import/flyo-import/internal/suggest"
 )
@@ -24,8 +25,9 @@ func (r *reader) link(tasks Tasks, nodes []*node) {
 		}
 	}
 	tasks.markStarts()
+	knowsPaths := !slices.ContainsFunc(nodes, func(n *node) bool { return !n.knows("then", "on_error") })
 	for i, n := range nodes {
-		if rounds := n.get("rounds"); !tasks.List[i].LeadsBack && !rounds.empty() && n.knows("then", "on_error") {
+		if rounds := n.get("rounds"); !tasks.List[i].LeadsBack && !rounds.empty() && knowsPaths {
 			r.refuse(rounds, "it is for a task whose on_error leads back to it")
 		}
 		if when := n.get("when"); tasks.List[i].Follows && !when.empty() {

@@ -26,6 +26,7 @@ type Overrides struct {
 	Source  string           // a URL, a file or -, in place of the configured source
 	Header  http.Header
 	Store   string
+	Wait    time.Duration // for a source that is starting
 	// From and To are the window of an ordered report. Either may be zero.
 	From, To time.Time
 	// Without these, a streamed body may take longer and be larger than the options say.
@@ -63,7 +64,8 @@ func New(cfg *config.Config, overrides Overrides) (*Feed, error) {
 	files, filesErr := cfg.Files.Get()
 	guards, guardsErr := cfg.Guards.Get()
 	history, historyErr := cfg.History.Get()
-	if err := errors.Join(nameErr, mappingErr, rulesErr, filesErr, guardsErr, historyErr); err != nil {
+	roots, rootsErr := trustedRoots(cfg, overrides.Options.RootCAs)
+	if err := errors.Join(rootsErr, nameErr, mappingErr, rulesErr, filesErr, guardsErr, historyErr); err != nil {
 		return nil, err
 	}
 	options := withGuards(guards, overrides)
@@ -71,6 +73,7 @@ func New(cfg *config.Config, overrides Overrides) (*Feed, error) {
 	if options.Record != nil {
 		options.Record = &validate.Baseline{} // each feed of a command has its own
 	}
+	options.RootCAs = roots
 	options.Mapping = fields
 	options.Severities = rules
 	options.Secrets = slices.Concat(options.Secrets, cfg.Secrets)
@@ -111,7 +114,7 @@ func withGuards(guards config.Guards, overrides Overrides) importer.Options {
 func newSession(options importer.Options, overrides Overrides) *httpx.Session {
 	settings := httpx.Config{
 		Timeout: options.Timeout, Retries: options.Retries, AllowPrivate: options.AllowPrivate, RootCAs: options.RootCAs,
-		Secrets: options.Secrets, Log: options.Log, OnPause: overrides.OnPause,
+		Secrets: options.Secrets, Log: options.Log, OnPause: overrides.OnPause, Wait: overrides.Wait,
 	}
 	if !overrides.HasTimeout {
 		settings.StreamTimeout = maxStreamTime

@@ -16,6 +16,22 @@ type Target struct{ Store, Feed string }
 
 var otherDatabase = regexp.MustCompile(`://|(^|/)postgres(ql)?:|(^|[ /])(host|dbname|user|password)=`)
 
+// CheckStore fails for what names neither kind of store. It may hold a password, so it is not quoted.
+func CheckStore(location string) error {
+	if !store.IsPostgres(location) && otherDatabase.MatchString(location) {
+		return errors.New("the store is the path of a SQLite file, or a URL such as postgres://user@host/database")
+	}
+	return nil
+}
+
+// FindStore is [FindTarget] for a command that is about all feeds of a store.
+func FindStore(cfg *config.Config, location string) (_ string, err error) {
+	if location == "" {
+		location, err = cfg.Store.Get()
+	}
+	return cmp.Or(location, cfg.DefaultStore()), cmp.Or(err, CheckStore(location))
+}
+
 // FindTarget returns where a config's feed is stored. location, if set, overrides the configured store.
 func FindTarget(cfg *config.Config, location string) (Target, error) {
 	name, err := cfg.Name.Get()
@@ -26,8 +42,8 @@ func FindTarget(cfg *config.Config, location string) (Target, error) {
 	switch {
 	case err != nil:
 		return Target{}, err
-	case !store.IsPostgres(location) && otherDatabase.MatchString(location): // it may hold a password, so it is not quoted
-		return Target{}, errors.New("the store is the path of a SQLite file, or a URL such as postgres://user@host/database")
+	case CheckStore(location) != nil:
+		return Target{}, CheckStore(location)
 	case isUnnamed && cfg.Path == "":
 		return Target{}, errors.New("there is no config to say which feed of this store is meant; name one with -c")
 	case isUnnamed:

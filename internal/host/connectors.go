@@ -40,7 +40,10 @@ func withTasks(h *Host, f *Feed) (attacher, error) {
 	}, nil
 }
 
-func withArchive(_ *Host, f *Feed) (attacher, error) {
+func withArchive(h *Host, f *Feed) (attacher, error) {
+	if warning := f.FilesWarning(); warning != "" && h.server != nil {
+		h.log.Warn(warning, "feed", f.Name())
+	}
 	configured, err := f.Config().Archive.Get()
 	if err != nil || configured == nil {
 		return nil, err
@@ -55,6 +58,9 @@ func withArchive(_ *Host, f *Feed) (attacher, error) {
 	}
 	return func(context.Context) error {
 		f.hooks = append(f.hooks, files.Attach(f.store, f.Queue))
+		if h.server != nil && files.CanServe() {
+			h.server.Feeds[f.Name()].Files = files
+		}
 		return nil
 	}, nil
 }

@@ -2,10 +2,11 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
+	"sync"
 
 	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/connect/datahub"
@@ -19,14 +20,12 @@ import (
 
 // A Host is what the feeds of one process share.
 type Host struct {
-	// MaxConnections is shared by the PostgreSQL stores. Set it before Open.
-	MaxConnections int
-
 	log      *slog.Logger
 	server   *server.Server // nil unless the command is serve
 	feeds    []*Feed
 	services []func(context.Context)
-	stores   map[string]*store.Store // by location
+	shared   *Stores
+	stores   map[string]*store.Store // those of them that it uses, by location
 	engines  map[string]*jobs.Engine // the same
 
 	flowlyze  *flowlyze.Directory
@@ -56,9 +55,9 @@ func (f *Feed) Import(ctx context.Context, progress func(importer.Progress)) (*i
 }
 
 // New returns a host without feeds. The server is nil unless they are to be served.
-func New(log *slog.Logger, server *server.Server) *Host {
+func New(log *slog.Logger, server *server.Server, stores *Stores) *Host {
 	return &Host{
-		MaxConnections: store.DefaultConnections, log: log, server: server,
+		log: log, server: server, shared: stores,
 		stores: map[string]*store.Store{}, engines: map[string]*jobs.Engine{}, exchanges: map[hubLogin]*datahub.Exchange{},
 	}
 }
@@ -93,6 +92,19 @@ func (h *Host) Add(source *feed.Feed, needsQueue bool) (*Feed, error) {
 	return f, nil
 }
 
+// CheckStores fails if a store could not be opened or written, and changes none.
+func (h *Host) CheckStores(ctx context.Context) error {
+	var errs []error
+	checked := map[string]bool{}
+	for _, f := range h.feeds {
+		if !checked[f.location] {
+			errs = append(errs, store.Check(ctx, f.location))
+		}
+		checked[f.location] = true
+	}
+	return errors.Join(errs...)
+}
+
 // Open opens the stores of the feeds that were added, and attaches their connectors.
 func (h *Host) Open(ctx context.Context) error {
 	for _, f := range h.feeds {
@@ -105,11 +117,10 @@ func (h *Host) Open(ctx context.Context) error {
 
 func (h *Host) open(ctx context.Context, f *Feed) error {
 	if h.stores[f.location] == nil {
-		opened, err := store.Open(ctx, f.location)
+		opened, err := h.shared.open(ctx, f.location, h.connectionsForEach())
 		if err != nil {
 			return err
 		}
-		opened.LimitConnections(h.connectionsForEach())
 		h.stores[f.location] = opened
 	}
 	f.store = h.stores[f.location]
@@ -123,7 +134,7 @@ func (h *Host) open(ctx context.Context, f *Feed) error {
 	}
 	f.Queue = engine.Queue(f.Name(), f.Session().Redactor().Text)
 	if h.server != nil {
-		h.server.Feeds[f.Name()] = &server.Feed{Store: f.store, Tokens: f.tokens, Health: f.health, Connectors: map[string]func() string{}}
+		h.server.Feeds[f.Name()] = &server.Feed{Store: f.store, Tokens: f.tokens, Health: f.health, Config: f.Config().Path, Connectors: map[string]func() string{}}
 	}
 	for _, attach := range f.attachers {
 		if err := attach(ctx); err != nil {
@@ -141,7 +152,7 @@ func (h *Host) connectionsForEach() int {
 			locations[f.location] = true
 		}
 	}
-	share := h.MaxConnections / max(len(locations), 1)
+	share := cmp.Or(h.shared.MaxConnections, store.DefaultConnections) / max(len(locations), 1)
 	if share < store.MinConnections && len(h.stores) == 0 {
 		h.log.Warn("each PostgreSQL store needs two connections, so there may be more than --max-connections", "stores", len(locations))
 	}
@@ -161,18 +172,24 @@ func (h *Host) engine(ctx context.Context, location string) (*jobs.Engine, error
 	return engine, engine.Prepare(ctx)
 }
 
-// Services returns what runs beside the server until its context ends: schedules, polls and the jobs.
-func (h *Host) Services() []func(context.Context) {
-	services := slices.Clone(h.services)
-	for _, engine := range h.engines {
-		services = append(services, engine.Serve)
+// run works the schedules, the polls and the jobs until ctx ends. Running jobs may then finish, until shortly after process ends.
+func (h *Host) run(ctx, process context.Context) {
+	var all sync.WaitGroup
+	for _, service := range h.services {
+		all.Go(func() { service(ctx) })
 	}
-	return services
+	for _, engine := range h.engines {
+		all.Go(func() { engine.Serve(ctx, process) })
+	}
+	all.Wait()
 }
 
-// Close drops errors: what is committed is safe either way.
+// Close frees its connections.
 func (h *Host) Close() {
-	for _, s := range h.stores {
-		_ = s.Close()
+	for _, f := range h.feeds {
+		f.Session().Close()
+	}
+	for location := range h.stores {
+		h.shared.release(location)
 	}
 }

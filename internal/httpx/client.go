@@ -19,7 +19,12 @@ type Client struct {
 }
 
 // Close drops the idle connections.
-func (c *Client) Close() { c.routes.close() }
+func (c *Client) Close() {
+	c.routes.close()
+	c.session.clientsMu.Lock()
+	defer c.session.clientsMu.Unlock()
+	delete(c.session.clients, c)
+}
 
 // Redact cleans text with the session's redactor.
 func (c *Client) Redact(text string) string { return c.session.redactor.Text(text) }

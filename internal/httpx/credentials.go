@@ -67,9 +67,9 @@ func (c *call) addCredentials(ctx context.Context, out *http.Request) error {
 	return nil
 }
 
-// SendsCredentials reports whether a request for the URL says who is asking.
-func (c *Client) SendsCredentials(target *url.URL) bool {
-	for _, s := range c.scopesFor(target, "") {
+// SendsCredentials reports whether a request for the URL says who is asking. scope is as in a [Request].
+func (c *Client) SendsCredentials(target *url.URL, scope string) bool {
+	for _, s := range c.scopesFor(target, scope) {
 		if s.url.User != nil || s.tokens != nil {
 			return true
 		}

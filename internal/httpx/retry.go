@@ -16,7 +16,7 @@ func (c *call) retry(ctx context.Context) error {
 	delays.InitialInterval = 250 * time.Millisecond
 	delays.Multiplier = 2
 	for retries := 0; ; retries++ {
-		err := c.try(ctx)
+		err := c.tryUntilUp(ctx)
 		if err != nil && ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -29,6 +29,25 @@ func (c *call) retry(ctx context.Context) error {
 			continue // the next try waits for the host
 		}
 		if err := sleep(ctx, delays.NextBackOff()); err != nil {
+			return err
+		}
+	}
+}
+
+// tryUntilUp waits for a server that is starting. That uses no retry, and the result does not tell of it.
+func (c *call) tryUntilUp(ctx context.Context) error {
+	wait := c.session.config.Wait
+	if wait == 0 || c.request.Queued || c.forJob {
+		return c.try(ctx)
+	}
+	for {
+		began := time.Now()
+		err := c.try(ctx)
+		mayHaveHadItsEffect := c.request.Once && c.connected
+		if !c.session.startup.isStillAwaited(c.request.URL.Host, began, wait, err) || mayHaveHadItsEffect {
+			return err
+		}
+		if err := sleep(ctx, askAgainAfter); err != nil {
 			return err
 		}
 	}

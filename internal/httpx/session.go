@@ -29,6 +29,7 @@ type Config struct {
 	// StreamTimeout, if set, is how long a streamed request may take. Timeout is then its longest silence.
 	StreamTimeout time.Duration
 	Retries       int
+	Wait          time.Duration // for a source that is starting
 	AllowPrivate  bool
 	RootCAs       *x509.CertPool // nil means the system's
 	Secrets       []string       // values to redact besides those of the credentials
@@ -44,14 +45,18 @@ type Session struct {
 	redactor Redactor
 	gate     gate
 	pacer    pacer
+	startup  startup
 
 	mu     sync.Mutex
 	tokens map[*OAuth2]*tokenSource
+
+	clientsMu sync.Mutex
+	clients   map[*Client]bool // those that are not closed
 }
 
 // NewSession makes no request.
 func NewSession(config Config) *Session {
-	s := &Session{config: config, tokens: map[*OAuth2]*tokenSource{}}
+	s := &Session{config: config, tokens: map[*OAuth2]*tokenSource{}, clients: map[*Client]bool{}}
 	for _, secret := range config.Secrets {
 		s.redactor.Secret(secret)
 	}
@@ -91,7 +96,20 @@ func (s *Session) Client(credentials ...Credential) *Client {
 		}
 	}
 	c.routes = newRoutes(s.config, trusted)
+	s.clientsMu.Lock()
+	defer s.clientsMu.Unlock()
+	s.clients[c] = true
 	return c
+}
+
+// Close closes all of its clients.
+func (s *Session) Close() {
+	s.clientsMu.Lock()
+	defer s.clientsMu.Unlock()
+	for c := range s.clients {
+		c.routes.close()
+	}
+	clear(s.clients)
 }
 
 // JobClient is [Session.Client] for work whose attempts a job counts and spaces.

@@ -185,19 +185,26 @@ func (d *dispatcher) settleAndStart(ctx context.Context, due []string) error {
 	return nil
 }
 
-// stop lets the running attempts go on for a while after ctx has ended. What it cannot store, another process rescues.
+// stop waits for the running attempts, and cancels them a while after ctx has ended. What it cannot store, another process rescues.
 func (d *dispatcher) stop(ctx context.Context) {
 	defer d.cancelWork()
-	defer time.AfterFunc(stopGrace, d.cancelWork).Stop()
-	for len(d.running) > len(d.unsettled) {
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, d.cancelWork) })()
+	for {
+		if err := d.settleWithin(stepTimeout); err != nil {
+			d.log.Warn("cannot store how some jobs have ended, so they may run again", "error", err)
+		}
+		if len(d.running) == len(d.unsettled) {
+			break
+		}
 		d.collect(<-d.ended)
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stepTimeout)
-	defer cancel()
-	if err := d.settleAndStart(ctx, nil); err != nil {
-		d.log.Warn("cannot store how some jobs have ended, so they will run again", "error", err)
 	}
 	if d.lock != nil {
 		d.lock.Release()
 	}
+}
+
+func (d *dispatcher) settleWithin(timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(d.lasting, timeout)
+	defer cancel()
+	return d.settleAndStart(ctx, nil)
 }

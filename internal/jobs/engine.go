@@ -6,6 +6,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -46,6 +47,20 @@ func New(ctx context.Context, s *store.Store, log *slog.Logger) (e *Engine, err 
 	return e, err
 }
 
+// Resume returns an engine that is prepared, or nil for a store that has never had a job.
+func Resume(ctx context.Context, s *store.Store, log *slog.Logger) (e *Engine, err error) {
+	hasTables, tablesErr := Exist(ctx, s)
+	wasCopiedInto, copiedErr := hasCopied(ctx, s)
+	oldSchema, oldErr := s.OldJobsIn(ctx)
+	if err := cmp.Or(tablesErr, copiedErr, oldErr); err != nil || !hasTables && !wasCopiedInto && oldSchema == "" {
+		return e, err
+	}
+	if e, err = New(ctx, s, log); err != nil {
+		return nil, err
+	}
+	return e, e.Prepare(ctx)
+}
+
 // Prepare must come before a job is added or changed. It makes or updates River's
 // tables, and deletes the jobs that have expired. A store that never needs jobs has no such tables.
 func (e *Engine) Prepare(ctx context.Context) error {
@@ -59,10 +74,10 @@ func (e *Engine) Prepare(ctx context.Context) error {
 		_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot set up the tables for jobs: %w", err)
+		return e.store.Named(fmt.Errorf("cannot set up the tables for jobs: %w", err))
 	}
-	if err := e.takeOverOldJobs(ctx); err != nil {
-		return err
+	if err := cmp.Or(e.takeOverOldJobs(ctx), e.takeOverCopiedJobs(ctx)); err != nil {
+		return e.store.Named(err)
 	}
 	e.prefix = lanePrefix
 	return e.table.deleteFinished(ctx, time.Now().Add(-keepFinished))

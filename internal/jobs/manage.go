@@ -25,19 +25,35 @@ func (q *Queue) List(ctx context.Context) ([]Job, error) {
 }
 
 func (q *Queue) list(ctx context.Context, params *river.JobListParams) ([]Job, error) {
-	const page = 5000
 	jobs := []Job{}
-	params = withLanePrefix(params, q.sharedLane()).First(page)
-	for {
-		result, err := q.engine.client.JobList(ctx, params)
+	err := q.engine.each(ctx, nil, withLanePrefix(params, q.sharedLane()), func(row *rivertype.JobRow) error {
+		jobs = append(jobs, describe(row))
+		return nil
+	})
+	return jobs, q.engine.store.Named(err)
+}
+
+// each visits a list of any length. tx may be nil.
+func (e *Engine) each(ctx context.Context, tx *sql.Tx, params *river.JobListParams, visit func(*rivertype.JobRow) error) error {
+	const page = 5000
+	list := e.client.JobList
+	if tx != nil {
+		list = func(ctx context.Context, params *river.JobListParams) (*river.JobListResult, error) {
+			return e.client.JobListTx(ctx, tx, params)
+		}
+	}
+	for params = params.First(page); ; {
+		result, err := list(ctx, params)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		for _, row := range result.Jobs {
-			jobs = append(jobs, describe(row))
+			if err := visit(row); err != nil {
+				return err
+			}
 		}
 		if len(result.Jobs) < page {
-			return jobs, nil
+			return nil
 		}
 		params = params.After(result.LastCursor)
 	}
@@ -64,7 +80,7 @@ func (q *Queue) own(row *rivertype.JobRow, err error) (Job, error) {
 		return Job{}, Refusal{errors.New("this feed has no such job; flyo-import jobs list shows its jobs")}
 	}
 	if err != nil {
-		return Job{}, err
+		return Job{}, q.engine.store.Named(err)
 	}
 	return describe(row), nil
 }

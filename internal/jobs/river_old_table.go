@@ -103,3 +103,7 @@ func (t oldTable) copyAsFailed(ctx context.Context, id int64, reason string) err
 	_, err = t.tx.ExecContext(ctx, `UPDATE `+t.name()+` SET queue = '`+setAside+`' || replace(queue, '`+setAside+`', '') WHERE id = $1`, id)
 	return err
 }
+
+func hasUnsortedJobs(ctx context.Context, s *store.Store, tx *sql.Tx) (bool, error) {
+	return s.HasUnsortedJobs(ctx, tx, "river_job")
+}

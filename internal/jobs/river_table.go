@@ -191,3 +191,34 @@ func (t riverTable) deleteFinished(ctx context.Context, before time.Time) error 
 	// In SQLite, River tells its workers of each new job through a table. Nothing reads that.
 	return t.store.Exec(ctx, `DELETE FROM river_notification`)
 }
+
+// insertAsIs adds a job with its state and its history.
+func (t riverTable) insertAsIs(ctx context.Context, tx *sql.Tx, job *rivertype.JobRow) error {
+	params := &riverdriver.JobInsertFullParams{
+		Attempt: job.Attempt, AttemptedAt: job.AttemptedAt, AttemptedBy: job.AttemptedBy, CreatedAt: &job.CreatedAt,
+		EncodedArgs: job.EncodedArgs, FinalizedAt: job.FinalizedAt, Kind: job.Kind, MaxAttempts: job.MaxAttempts, Metadata: job.Metadata,
+		Priority: job.Priority, Queue: job.Queue, ScheduledAt: &job.ScheduledAt, State: job.State,
+	}
+	for _, failure := range job.Errors {
+		encoded, _ := json.Marshal(failure) // it has only text and numbers
+		params.Errors = append(params.Errors, encoded)
+	}
+	_, err := t.driver.UnwrapExecutor(tx).JobInsertFull(ctx, params)
+	return err
+}
+
+// moveLanes takes how the names of a feed's lanes start, before and after it gets a new name.
+func (t riverTable) moveLanes(ctx context.Context, tx *sql.Tx, from, to, feed string) error {
+	renamed := `jsonb_set(args, '$.feed', $3)`
+	if t.store.IsPostgres() {
+		renamed = `args || jsonb_build_object('feed', $3::text)`
+	}
+	_, err := tx.ExecContext(ctx, `UPDATE river_job SET queue = replace(queue, $1, $2), args = `+renamed+`
+		WHERE kind = 'flyo' AND queue LIKE $1 || '%'`, from, to, feed)
+	return err
+}
+
+func deleteLanes(ctx context.Context, tx *sql.Tx, prefix string) error {
+	_, err := tx.ExecContext(ctx, `DELETE FROM river_job WHERE kind = 'flyo' AND queue LIKE $1`, prefix+"%")
+	return err
+}

@@ -281,7 +281,7 @@ func TestFeedsWithStuckJobsHoldUpNoOtherAndAPanicFailsOnlyItsJob(t *testing.T) {
 		}
 		late := add("late", 0, func() { panic("a bug") })
 		stopped := make(chan struct{})
-		go func() { r.Serve(ctx); close(stopped) }()
+		go func() { r.Serve(ctx, ctx); close(stopped) }()
 		defer func() { cancel(); <-stopped }()
 
 		Eventually(t, "all workers are stuck", func() bool { return len(stuck) >= workersInAll })

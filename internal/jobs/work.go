@@ -14,12 +14,13 @@ var unfinished = []rivertype.JobState{
 }
 
 // Serve works all jobs of the engine's feeds until ctx ends. It outlasts a store that is down.
-func (e *Engine) Serve(ctx context.Context) {
+// The attempts that are running then may finish, until shortly after process ends.
+func (e *Engine) Serve(ctx, process context.Context) {
 	d := newDispatcher(ctx, e, true)
-	defer d.stop(ctx)
+	defer d.stop(process)
 	for ctx.Err() == nil {
 		if err := d.step(); err != nil {
-			e.log.Error("cannot work the jobs; trying again", "error", err)
+			e.log.Error("cannot work the jobs; trying again", "error", e.store.Named(err))
 			sleep(ctx, time.Second)
 		}
 		d.wait(ctx)
@@ -37,7 +38,7 @@ func sleep(ctx context.Context, d time.Duration) {
 func (q *Queue) Drain(ctx context.Context) ([]Job, error) {
 	start := time.Now().Truncate(time.Millisecond)
 	if err := q.engine.drain(ctx); err != nil {
-		return nil, err
+		return nil, q.engine.store.Named(err)
 	}
 	failed, err := q.list(ctx, river.NewJobListParams().States(rivertype.JobStateDiscarded))
 	return slices.DeleteFunc(failed, func(j Job) bool { return j.finished.Before(start) }), err
@@ -45,7 +46,9 @@ func (q *Queue) Drain(ctx context.Context) ([]Job, error) {
 
 func (e *Engine) drain(ctx context.Context) error {
 	d := newDispatcher(ctx, e, false)
+	ctx, cancel := context.WithCancel(ctx)
 	defer d.stop(ctx)
+	defer cancel()
 	for ; ctx.Err() == nil; d.wait(ctx) {
 		if err := d.step(); err != nil {
 			return err

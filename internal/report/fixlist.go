@@ -81,13 +81,14 @@ func (v view) fixList() fixList {
 	list.Mark, list.MarkClass, list.Verdict = v.mark(), markClasses[v.mark()], Printable(v.verdict())
 	for _, c := range v.contractAsKnown() {
 		status := cell{Text: v.status(c.Status), Class: string(c.Status)}
-		list.Contract.Rows = append(list.Contract.Rows, []cell{status, {Text: v.clause(c.Clause)}})
+		list.Contract.Rows = append(list.Contract.Rows, []cell{status, {Text: v.clause(c)}})
 	}
 	list.addProblems(v)
+	list.Notes = v.underVerdict()
 	withRows := v
 	if next, found := v.onceFixed(); found {
 		withRows = next
-		list.Notes = []string{Printable(next.onceFixedVerdict())}
+		list.Notes = append(list.Notes, Printable(next.onceFixedVerdict()))
 		list.addProblems(next)
 	}
 	list.Notes = append(list.Notes, withRows.notes()...)
@@ -143,7 +144,7 @@ func (v view) problem(f validate.Finding) problem {
 		}
 		lastURL = e.URL
 		p.Table.Rows = append(p.Table.Rows, []cell{
-			{Text: v.where(e), Class: "where"}, {Text: Printable(url), Code: true, Class: "url"}, {Text: Printable(e.SourceID), Code: true, Class: "id"},
+			{Text: v.where(e), Class: "where"}, {Text: Printable(url), Code: true, Class: "url"}, {Text: Printable(idOf(e)), Code: true, Class: "id"},
 			code(string(e.Value)), {Text: Printable(e.Detail)}, code(e.Send),
 		})
 	}

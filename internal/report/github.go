@@ -32,6 +32,7 @@ type annotation struct {
 func renderGitHub(out *bytes.Buffer, v view) error {
 	summary := annotation{level: "notice", title: Printable("flyo-import " + v.Command + " " + v.Feed)}
 	summary.head = []string{v.mark() + " " + Printable(v.verdict())}
+	summary.head = append(summary.head, v.underVerdict()...)
 	if next, found := v.onceFixed(); found {
 		summary.head = append(summary.head, Printable(next.onceFixedVerdict()))
 	}
@@ -51,7 +52,7 @@ func renderManyGitHub(out *bytes.Buffer, v manyView) error {
 			all = append(all, annotation{level: "error", title: m.label, head: []string{m.err}})
 		} else {
 			all = append(all, m.annotations(m.label+": ")...)
-			line = strings.Join(append([]string{line}, m.diffCounts()...), "; ")
+			line = strings.Join(slices.Concat([]string{line}, m.underVerdict(), m.diffCounts()), "; ")
 		}
 		summary.body = append(summary.body, line)
 	}

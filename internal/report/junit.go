@@ -60,7 +60,7 @@ func renderManyJUnit(out *bytes.Buffer, v manyView) error {
 // code agree. A failed clause has no case of its own: its findings stand for it.
 func (v view) junitSuites(name string) []junitSuite {
 	v = v.withExamples(junitExamples)
-	summary := slices.Concat([]string{Printable(v.verdict())}, v.plainDiff())
+	summary := slices.Concat([]string{Printable(v.verdict())}, v.underVerdict(), v.plainDiff())
 	suite := junitSuite{Name: name, Output: strings.Join(summary, "\n")}
 	suite.addClauses(v)
 	suite.addFindings(v)

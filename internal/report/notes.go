@@ -12,7 +12,7 @@ import (
 
 // notes are what a reader must know to trust the verdict.
 func (v view) notes() []string {
-	notes := []string{Printable(details(v.Source)), v.riskNote(), v.reshapeNote(), v.contentTypeNote(), v.filesNote(), v.mappingNote()}
+	notes := []string{Printable(details(v.Source)), v.riskNote(), v.reshapeNote(), v.contentTypeNote(), v.filesNote()}
 	if v.Diff != nil && v.Diff.MappingChanged {
 		notes = append(notes, v.say("The mapping differs from the one that stored these rows.",
 			"Das Mapping unterscheidet sich von dem, mit dem diese Zeilen gespeichert wurden."))
@@ -63,31 +63,21 @@ func (v view) filesNote() string {
 	return v.say("Files and images were not requested{1}.", "Dateien und Bilder wurden nicht abgerufen{1}.", v.dueTo("--files skip"))
 }
 
-func (v view) mappingNote() string {
-	var keys []string
-	for _, field := range v.Mapping.Fields {
-		keys = append(keys, keysBeyondFlyo(field)...)
+// underVerdict returns what limits the verdict. Every format has it right below.
+func (v view) underVerdict() (lines []string) {
+	if len(v.Assumes) > 0 {
+		lines = append(lines, v.say("This assumes what Flyo is not documented to offer: {1}.",
+			"Das setzt voraus, was Flyo laut Dokumentation nicht bietet: {1}.", Printable(strings.Join(v.Assumes, ", "))))
 	}
-	if v.Rows.Read == 0 || v.Source.Bridged || v.Source.Delta || v.Mapping.Inferred || len(keys) == 0 {
-		return ""
+	if v.forProvider && slices.Contains(v.Assumes, "headers") {
+		lines = append(lines, v.say("Flyo may take only a URL. To protect the feed, also accept a long random token in its query, over HTTPS.",
+			"Flyo nimmt vielleicht nur eine URL an. Zum Schutz des Feeds auch ein langes, zufälliges Token in deren Query annehmen, über HTTPS."))
 	}
-	slices.Sort(keys)
-	return v.say("The mapping uses what Flyo's own may not offer: {1}.",
-		"Das Mapping verwendet, was das von Flyo vielleicht nicht bietet: {1}.", strings.Join(slices.Compact(keys), ", "))
-}
-
-// keysBeyondFlyo returns what a field uses that Flyo's mapping is not documented to have.
-func keysBeyondFlyo(f importer.FieldSummary) (keys []string) {
-	for key, isUsed := range map[string]bool{
-		"hash": f.Hash, "join": f.Join != nil, "default": f.Default != nil, "url": f.URL != "", "first": f.First, "list": f.List,
-		"blank": f.Blank != nil, "base": f.Base != "", "html": f.HTML != "", "timezone": f.Timezone != "",
-		"number": f.Type == string(normalize.Number), "boolean": f.Type == string(normalize.Boolean),
-	} {
-		if isUsed {
-			keys = append(keys, key)
-		}
+	if v.BaselineUnmatched > 0 {
+		lines = append(lines, v.say("{1:entry of the baseline no longer occurs|entries of the baseline no longer occur} in this check.",
+			"{1:Eintrag der Baseline kommt|Einträge der Baseline kommen} in dieser Prüfung nicht mehr vor.", itoa(v.BaselineUnmatched)))
 	}
-	return keys
+	return lines
 }
 
 func (v view) storeNote() string {

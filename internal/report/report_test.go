@@ -93,7 +93,7 @@ func TestColourChangesNoText(t *testing.T) {
 
 func TestCSVKeepsFormulasAsText(t *testing.T) {
 	var out bytes.Buffer
-	require.NoError(t, Export(&out, "csv", []string{"b", "a"}, func(visit func(id, data []byte) error) error {
+	require.NoError(t, Export(&out, Layout{Format: "csv"}, []string{"b", "a"}, func(visit func(id, data []byte) error) error {
 		return cmp.Or(visit([]byte("=1+1"), []byte(`{"a":"@SUM(A1)","b":-1.5}`)), visit([]byte("x"), []byte(`{"a":"two\nlines, \"quoted\"","b":null,"old":[1]}`)))
 	}))
 	table, err := csv.NewReader(&out).ReadAll()

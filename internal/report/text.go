@@ -21,6 +21,9 @@ func renderText(out *bytes.Buffer, v view) error {
 		mood = color.FgRed
 	}
 	fmt.Fprintf(out, "%s %s\n", v.paint(v.mark(), mood), v.paint(Printable(v.verdict()), color.Bold))
+	for _, line := range v.underVerdict() {
+		fmt.Fprintf(out, "  %s\n", line)
+	}
 	v.writeBody(out)
 	if next, found := v.onceFixed(); found {
 		fmt.Fprintf(out, "\n%s\n", v.paint(Printable(next.onceFixedVerdict()), color.Bold))

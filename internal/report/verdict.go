@@ -9,17 +9,27 @@ import (
 const (
 	markPassed  = "✓"
 	markFailed  = "✗"
-	markBridged = "!" // the run passed, but the provider must not take that to mean that Flyo can read the source
+	markBridged = "!" // the run passed, but that must not be taken to mean that Flyo can read all of the source
 )
 
 func (v view) mark() string {
 	switch {
 	case !v.OK:
 		return markFailed
-	case v.forProvider && !v.isReadableByFlyo():
+	case v.forProvider && !v.isReadableByFlyo(), v.passesByBaseline(), slices.ContainsFunc(v.Findings, isError):
 		return markBridged
 	}
 	return markPassed
+}
+
+func isError(f validate.Finding) bool { return f.Severity == validate.Error }
+
+// passesByBaseline reports whether the run would fail without its baseline.
+func (v view) passesByBaseline() bool {
+	return v.OK && slices.ContainsFunc(v.Findings, func(f validate.Finding) bool {
+		f.Known = 0
+		return f.Reaches(v.FailOn)
+	})
 }
 
 // isReadableByFlyo is false if we read rows that Flyo would not get to see at all.
@@ -68,6 +78,21 @@ var (
 )
 
 func (v view) verdict() string {
+	if !v.passesByBaseline() {
+		return v.verdictOnRows()
+	}
+	known, unknown := 0, 0
+	for _, f := range v.Findings {
+		known += f.Known
+		unknown += f.Count - f.Known
+	}
+	if unknown > 0 {
+		return v.say("Apart from warnings, no new findings ({1:} known). {2}", "Ausser Warnungen keine neuen Befunde ({1:} bekannt). {2}", itoa(known), v.verdictOnRows())
+	}
+	return v.say("There are no new findings ({1:} known). {2}", "Es gibt keine neuen Befunde ({1:} bekannt). {2}", itoa(known), v.verdictOnRows())
+}
+
+func (v view) verdictOnRows() string {
 	source := v.Source
 	mapped := v.Rows.Valid + v.Rows.Invalid // under a transform, these are not the rows that were read
 	isFlyosRead := v.isReadableByFlyo() && !source.Delta

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/validate"
 )
 
@@ -101,12 +102,24 @@ func (v view) more(f validate.Finding) string {
 	return v.say("… and {1:} more", "… und {1:} weitere", itoa(f.Count-len(f.Examples)))
 }
 
+// idOf puts the provider's own values before an id that we have made of them, since a long cell is cut at its end.
+func idOf(e validate.Example) string {
+	var values []string
+	for path, value := range jsonx.Members(e.IDValues) {
+		values = append(values, path+" "+string(value))
+	}
+	if len(values) == 0 || e.SourceID == "" {
+		return cmp.Or(e.SourceID, strings.Join(values, ", "))
+	}
+	return strings.Join(values, ", ") + " (" + e.SourceID + ")"
+}
+
 // cells returns an example as a table row: where, whose, what was sent, what is wrong.
 func (v view) cells(e validate.Example, width int) []string {
-	id, sent, detail := e.SourceID, string(e.Value), e.Detail
+	id, sent, detail := idOf(e), string(e.Value), e.Detail
 	if e.Row == 0 {
 		id = e.URL
-	} else if sent == id || sent == `"`+id+`"` {
+	} else if sent == e.SourceID || sent == `"`+e.SourceID+`"` {
 		sent = ""
 	}
 	if e.Send != "" {
@@ -147,7 +160,10 @@ func title(f validate.Finding) string {
 	return Printable(strings.TrimSpace(f.Code + " " + cmp.Or(f.Path, f.Field)))
 }
 
-func (v view) clause(c validate.Clause) string {
+func (v view) clause(c validate.Verdict) string {
+	if c.Clause == validate.ClauseSourceID && !v.Twice && !slices.ContainsFunc(v.Findings, isIDsChanged) {
+		return v.say("Every row has a unique id", "Jede Zeile hat eine eindeutige ID")
+	}
 	return map[validate.Clause]string{
 		validate.ClauseContentType: v.say("The content type is application/json or text/json", "Der Content-Type ist application/json oder text/json"),
 		validate.ClauseArray:       v.say("The body is a non-empty array of objects", "Der Body ist ein nicht leeres Array von Objekten"),
@@ -156,8 +172,10 @@ func (v view) clause(c validate.Clause) string {
 		validate.ClauseFiles:       v.say("File and image URLs lead to files", "Datei- und Bild-URLs führen zu Dateien"),
 		validate.ClauseDates:       v.say("Dates are timestamps or can be parsed", "Datumswerte sind Timestamps oder lassen sich parsen"),
 		validate.ClauseDatetimes:   v.say("Datetimes are timestamps or ISO 8601", "Zeitpunkte sind Timestamps oder ISO 8601"),
-	}[c]
+	}[c.Clause]
 }
+
+func isIDsChanged(f validate.Finding) bool { return f.Code == "ids-changed" }
 
 func (v view) status(s validate.Status) string {
 	switch s {

@@ -12,14 +12,39 @@ import (
 // This file says who may read a feed, and who the status.
 
 // hasToken reports whether a request has one of these tokens, in its query or as a bearer token.
-func hasToken(r *http.Request, tokens ...string) bool {
+func hasToken(r *http.Request, tokens ...string) bool { return tokenOf(r, tokens) != "" }
+
+// tokenOf returns the first of these tokens that a request has, or nothing.
+func tokenOf(r *http.Request, tokens []string) string {
 	scheme, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		bearer = ""
 	}
-	return slices.ContainsFunc(tokens, func(token string) bool {
-		return token != "" && (SameSecret(r.URL.Query().Get("token"), token) || SameSecret(bearer, token))
-	})
+	for _, token := range tokens {
+		if token != "" && (SameSecret(r.URL.Query().Get("token"), token) || SameSecret(bearer, token)) {
+			return token
+		}
+	}
+	return ""
+}
+
+// openingToken returns the token by which a request may read a feed, or nothing for an open feed.
+func (s *Server) openingToken(r *http.Request, name string) string {
+	return tokenOf(r, append(slices.Clone(s.Feeds[name].Tokens), s.Token))
+}
+
+// admit answers a request that may not read the feed.
+func (s *Server) admit(w http.ResponseWriter, r *http.Request, name string) bool {
+	switch {
+	case !s.mayRead(r, name):
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		Refuse(w, http.StatusUnauthorized, "send the token as ?token= or as a bearer token")
+	case s.Feeds[name] == nil:
+		Refuse(w, http.StatusNotFound, "there is no such feed")
+	default:
+		return true
+	}
+	return false
 }
 
 func (s *Server) hasFeedTokens() bool {

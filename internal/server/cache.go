@@ -2,10 +2,13 @@ package server
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/zeebo/xxh3"
 )
 
 // A version tells one state of a page from another.
@@ -15,8 +18,11 @@ type version struct {
 	tag      string
 }
 
-func versionOf(r *http.Request, modified int64) version {
-	return version{modified, fmt.Sprintf(`"%d-%s"`, modified, digestOf([]byte(r.URL.Query().Get("cursor")))[:8])}
+// versionOf takes in the body, which also depends on the config and on the token.
+func versionOf(modified int64, body io.Reader) (version, error) {
+	sum := xxh3.New()
+	_, err := io.Copy(sum, body)
+	return version{modified, fmt.Sprintf(`"%d-%x"`, modified, sum.Sum64())}, err
 }
 
 func (v version) setHeaders(w http.ResponseWriter) {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 
 	"github.com/flyo-import/flyo-import/internal/spool"
 	"github.com/flyo-import/flyo-import/internal/store"
@@ -23,27 +24,28 @@ const (
 )
 
 // Flyo refuses [] anyway, and any other reader might take it as an order to delete everything.
-var errNoRows = errors.New("the feed has no rows yet")
+var (
+	errNoRows    = errors.New("the feed has no rows yet")
+	errNoneReady = errors.New("all rows of the feed are outdated, or wait for a copy of their files")
+)
 
 func (s *Server) feed(w http.ResponseWriter, r *http.Request) {
 	name := r.PathValue("name")
-	at, ok := parseCursor(r.URL.Query().Get("cursor"))
-	switch {
-	case !s.mayRead(r, name):
-		w.Header().Set("WWW-Authenticate", "Bearer")
-		Refuse(w, http.StatusUnauthorized, "send the token as ?token= or as a bearer token")
-	case s.Feeds[name] == nil:
-		Refuse(w, http.StatusNotFound, "there is no such feed")
-	case !ok:
-		Refuse(w, http.StatusBadRequest, "this is not the cursor of a next link")
-	default:
+	if !s.admit(w, r, name) {
+		return
+	}
+	if at, ok := parseCursor(r.URL.Query().Get("cursor")); ok {
 		s.servePage(w, r, name, at)
+	} else {
+		Refuse(w, http.StatusBadRequest, "this is not the cursor of a next link")
 	}
 }
 
 // servePage has the whole page before it sends any of it, so no connection to the store waits for a slow client.
 func (s *Server) servePage(w http.ResponseWriter, r *http.Request, name string, at cursor) {
-	page := &feedPage{request: r, at: at}
+	page := &feedPage{request: r, at: at, rows: rowWriter{files: s.Feeds[name].Files}}
+	token := s.openingToken(r, name)
+	page.rows.copyURL = func(file string) string { return s.feedURL(r, name, "/files/"+file, url.Values{}, token) }
 	defer page.body.Close()
 	err := s.reading.Acquire(r.Context(), 1)
 	if err == nil {
@@ -53,7 +55,7 @@ func (s *Server) servePage(w http.ResponseWriter, r *http.Request, name string, 
 		}()
 	}
 	switch {
-	case errors.Is(err, errNoRows):
+	case errors.Is(err, errNoRows), errors.Is(err, errNoneReady):
 		Refuse(w, http.StatusServiceUnavailable, err.Error())
 	case errors.Is(err, errPlaceLost):
 		Refuse(w, http.StatusConflict, err.Error())
@@ -62,23 +64,24 @@ func (s *Server) servePage(w http.ResponseWriter, r *http.Request, name string, 
 	default:
 		if page.last != "" {
 			next := url.Values{"cursor": {cursorAfter(page.last, page.at.page+1, page.at.size).String()}}
-			w.Header().Set("Link", "<"+s.feedURL(r, name, "", next)+`>; rel="next"`)
+			w.Header().Set("Link", "<"+s.feedURL(r, name, "", next, r.URL.Query().Get("token"))+`>; rel="next"`)
 		}
 		page.send(w)
 	}
 }
 
-// feedURL returns the URL of a feed or of a path below it. It keeps the token of the request's query.
-func (s *Server) feedURL(r *http.Request, name, below string, query url.Values) string {
-	if given := r.URL.Query(); given.Has("token") {
-		query.Set("token", given.Get("token"))
+// feedURL returns the URL of a feed or of a path below it, with a token if that is set.
+func (s *Server) feedURL(r *http.Request, name, below string, query url.Values, token string) string {
+	if token != "" {
+		query.Set("token", token)
 	}
-	return s.BaseURL(r) + "/feeds/" + url.PathEscape(name) + below + "?" + query.Encode()
+	return strings.TrimSuffix(s.BaseURL(r)+"/feeds/"+url.PathEscape(name)+below+"?"+query.Encode(), "?")
 }
 
 type feedPage struct {
 	request *http.Request
 	at      cursor
+	rows    rowWriter
 
 	version version
 	body    spool.Buffer
@@ -98,8 +101,11 @@ func (p *feedPage) read(ctx context.Context, feed *store.Feed) (err error) {
 	if err != nil {
 		return err
 	}
-	p.version = versionOf(p.request, pulse.Modified)
-	return p.readRows(ctx, feed)
+	if err := p.readRows(ctx, feed); err != nil {
+		return err
+	}
+	p.version, err = versionOf(pulse.Modified, io.NewSectionReader(&p.body, 0, p.body.Len()))
+	return err
 }
 
 // pageSize leaves some of the pages for those that end early by their bytes.
@@ -118,20 +124,18 @@ func pageSize(ctx context.Context, feed *store.Feed) (int, error) {
 var errPageIsFull = errors.New("the page is full")
 
 func (p *feedPage) readRows(ctx context.Context, feed *store.Feed) error {
-	writer, err := newRowWriter(ctx, feed)
-	if err != nil {
+	if err := p.rows.prepare(ctx, feed); err != nil {
 		return err
 	}
 	mayEnd := p.at.page < maxPages
-	limit := math.MaxInt
-	if mayEnd {
-		limit = min(p.at.size, math.MaxInt32) + 1
-	}
 	var row, lastID []byte
 	rows := 0
 	_, _ = io.WriteString(&p.body, "[") // it fits in memory
-	err = feed.Page(ctx, p.at.after, limit, func(id, data []byte) error {
-		row = writer.append(row[:0], id, data, rows == 0)
+	err := feed.EachCurrent(ctx, p.at.after, min(p.at.size, math.MaxInt32)+1, func(id, data []byte) error {
+		var isReady bool
+		if row, isReady = p.rows.append(row[:0], id, data, rows == 0); !isReady {
+			return nil
+		}
 		isFull := rows == p.at.size || p.body.Len()+int64(len(row)+len(pageEnd)) > maxPageBytes
 		if isFull && mayEnd && rows > 0 {
 			p.last = string(lastID)
@@ -144,6 +148,9 @@ func (p *feedPage) readRows(ctx context.Context, feed *store.Feed) error {
 	})
 	if err != nil && !errors.Is(err, errPageIsFull) {
 		return err
+	}
+	if rows == 0 && p.at.page == 1 {
+		return errNoneReady
 	}
 	_, err = io.WriteString(&p.body, pageEnd)
 	return err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/flyo-import/flyo-import/importer"
@@ -40,6 +41,11 @@ func newGauges(registry *prometheus.Registry) gauges {
 func (s *Server) metrics(w http.ResponseWriter, r *http.Request) {
 	registry := prometheus.NewRegistry()
 	g := newGauges(registry)
+	refused := prometheus.NewGauge(prometheus.GaugeOpts{Name: "flyo_import_config_refused", Help: "1 while a changed config has an error."})
+	registry.MustRegister(refused, collectors.NewGoCollector())
+	if s.Refused.Load() != nil {
+		refused.Set(1)
+	}
 	for _, status := range s.check(r.Context(), 1) {
 		feed := strings.ToValidUTF8(status.Feed, "\uFFFD") // a file's name need not be
 		g.setStatus(feed, status)

@@ -63,6 +63,10 @@ func (s *Server) statusPage(w http.ResponseWriter, r *http.Request) {
 	statuses := s.check(r.Context(), chartedRuns)
 	slices.SortStableFunc(statuses, func(a, b health.Status) int { return urgency(a) - urgency(b) })
 	page := summarize(statuses)
+	if s.Refused.Load() != nil {
+		page.IsDown = true
+		page.Headline += "; a changed config has an error"
+	}
 	for _, status := range statuses {
 		line := lineOf(status)
 		if len(status.Runs) > 0 {
@@ -73,9 +77,9 @@ func (s *Server) statusPage(w http.ResponseWriter, r *http.Request) {
 	writePage(w, http.StatusOK, "status", page)
 }
 
-// urgency is lower for what needs attention sooner. Failed jobs come right after the feeds that are down.
+// urgency is lower for what needs attention sooner. Failed jobs and a refused config come right after the feeds that are down.
 func urgency(status health.Status) int {
-	if !status.State.IsDown() && status.FailedJobs > 0 {
+	if !status.State.IsDown() && (status.FailedJobs > 0 || status.Error != nil) {
 		return 2*slices.Index(health.States, health.Stale) + 1
 	}
 	return 2 * slices.Index(health.States, status.State)

@@ -2,19 +2,16 @@
 package server
 
 import (
-	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/json"
-	"errors"
 	"log/slog"
-	"net"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
-	"github.com/klauspost/compress/gzhttp"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/flyo-import/flyo-import/internal/health"
@@ -29,6 +26,8 @@ type Server struct {
 	AdminToken string           // opens the status, if set
 	PublicURL  string           // how clients reach us; if empty, by the Host that they send
 	Log        *slog.Logger
+	// Refused is set while the configs on disk have an error, and are therefore not the ones in use.
+	Refused atomic.Pointer[string]
 
 	stopping <-chan struct{}
 	reading  *semaphore.Weighted // pages
@@ -39,38 +38,21 @@ type Feed struct {
 	Store  *store.Store
 	Tokens []string // each opens this feed
 	Health *health.Feed
+	Config string // its path
+	Files  Files  // may be nil
 	// Connectors has a line for each one with a state. It is public, so it names no detail.
 	Connectors map[string]func() string
 }
 
-// Serve answers until ctx ends, and then lets running requests finish for a while.
-func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	s.stopping = ctx.Done()
+// Handler must be called once, when all feeds and routes are there. stopping is closed when the process is to end.
+func (s *Server) Handler(stopping <-chan struct{}) http.Handler {
+	s.stopping = stopping
 	s.reading = semaphore.NewWeighted(pagesAtOnce)
 	s.Mux.HandleFunc("GET /healthz", s.liveness)
 	s.Mux.HandleFunc("GET /feeds/{name}", s.feed)
+	s.Mux.HandleFunc("GET /feeds/{name}/files/{file}", s.file)
 	s.addStatusRoutes()
-	compressed, err := gzhttp.NewWrapper(gzhttp.MinSize(0), gzhttp.CompressionLevel(gzip.BestSpeed), gzhttp.EnableZstd(false))
-	if err != nil {
-		return err
-	}
-	server := &http.Server{
-		Handler: compressed(http.HandlerFunc(s.logged)), ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: 5 * time.Minute, IdleTimeout: 2 * time.Minute,
-	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-	defer cancel()
-	if err := server.Shutdown(grace); !errors.Is(err, context.DeadlineExceeded) {
-		return err
-	}
-	return server.Close()
+	return http.HandlerFunc(s.logged)
 }
 
 // Stopping is closed when a request should no longer wait for anything.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/flyo-import/flyo-import/internal/health"
@@ -30,7 +31,27 @@ func (s *Server) check(ctx context.Context, runs int) []health.Status {
 	for _, name := range slices.Sorted(maps.Keys(s.Feeds)) {
 		feeds = append(feeds, s.Feeds[name].Health)
 	}
-	return health.Check(ctx, feeds, runs)
+	statuses := health.Check(ctx, feeds, runs)
+	if refusal := s.Refused.Load(); refusal != nil {
+		s.addRefusal(statuses, *refusal)
+	}
+	return statuses
+}
+
+// addRefusal tells of it in the feeds whose configs it names, or else in all. They go on as they were, so their state stays.
+func (s *Server) addRefusal(statuses []health.Status, refusal string) {
+	isNamed := func(status health.Status) bool { return strings.Contains(refusal, s.Feeds[status.Feed].Config) }
+	namesAny := slices.ContainsFunc(statuses, isNamed)
+	for i, status := range statuses {
+		if namesAny && !isNamed(status) {
+			continue
+		}
+		cause := "the changed config is not in use: " + refusal
+		if status.Error != nil {
+			cause = *status.Error + "; " + cause
+		}
+		statuses[i].Error = &cause
+	}
 }
 
 func (s *Server) status(w http.ResponseWriter, r *http.Request) {

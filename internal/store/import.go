@@ -151,8 +151,7 @@ func (w *Writer) noteModified(ctx context.Context, tx *sql.Tx, commit *Commit) e
 	if err != nil || isAsBefore {
 		return err
 	}
-	_, err = tx.ExecContext(ctx, `UPDATE flyo_feeds SET modified = CASE WHEN modified < $1 THEN $1 ELSE modified + 1 END WHERE id = $2`, time.Now().Unix(), w.ID)
-	return err
+	return w.store.NoteModified(ctx, tx, w.ID)
 }
 
 // updateFeed leaves alone each column for which it has no value.

@@ -30,7 +30,7 @@ func (f *Feed) mappings(ctx context.Context, q Querier) (map[int64]*importer.Map
 }
 
 // OtherMappings implements [importer.Tracker].
-func (f *Feed) OtherMappings(ctx context.Context, current importer.MappingSummary, visit func([]byte, *importer.MappingSummary)) error {
+func (f *Feed) OtherMappings(ctx context.Context, current importer.MappingSummary, ids []string, visit func([]byte, *importer.MappingSummary)) error {
 	if f.q == nil {
 		return nil
 	}
@@ -40,14 +40,63 @@ func (f *Feed) OtherMappings(ctx context.Context, current importer.MappingSummar
 		return err // the usual import reads no row for this
 	}
 	var id sql.RawBytes
-	return f.Query(ctx, fmt.Sprintf(`SELECT source_id, %s FROM flyo_rows WHERE feed_id = $1`, number), func(rows *sql.Rows) error {
+	read := func(rows *sql.Rows) error {
 		var n int64
 		err := rows.Scan(&id, &n)
 		if err == nil && all[n] != nil {
 			visit(f.store.readID(id), all[n])
 		}
 		return err
-	})
+	}
+	query := fmt.Sprintf(`SELECT source_id, %s FROM flyo_rows WHERE feed_id = `, number)
+	if ids == nil {
+		return f.Query(ctx, query+"$1", read)
+	}
+	return f.store.Find(ctx, f.q, fmt.Sprintf("%s%d AND %s {keys}", query, f.ID, f.store.keyColumn()), f.keys(ids), read)
+}
+
+// EachCurrent visits the rows behind an id in order, but not those that the feed's last mapping outdates.
+// It reads so many at a time, and goes on until visit fails. The slices are reused.
+func (f *Feed) EachCurrent(ctx context.Context, after string, atOnce int, visit func(id, data []byte) error) error {
+	isOutdated, err := f.outdatedTest(ctx)
+	for read := atOnce; read == atOnce && err == nil; {
+		read = 0
+		err = f.scan(ctx, "data", after, atOnce, func(id, data []byte, mapping int64) error {
+			if read++; read == atOnce {
+				after = string(id)
+			}
+			if isOutdated(mapping, data) {
+				return nil
+			}
+			return visit(id, data)
+		})
+	}
+	return err
+}
+
+func (f *Feed) outdatedTest(ctx context.Context) (func(mapping int64, data []byte) bool, error) {
+	last, err := f.Mapping(ctx)
+	if last == nil {
+		return func(int64, []byte) bool { return false }, err
+	}
+	all, _, err := f.mappingsInAnyFormat(ctx)
+	outdated, isMapped := map[int64]bool{}, map[string]bool{}
+	for number, m := range all {
+		outdated[number] = last.Outdates(*m)
+	}
+	for _, field := range last.Fields {
+		isMapped[field.Name] = true
+	}
+	return func(mapping int64, data []byte) bool {
+		if isOfFormat1 := mapping == 0; isOfFormat1 { // which knew only the last mapping, so the row may be older
+			for name := range jsonx.Members(data) {
+				if !isMapped[name] {
+					return true
+				}
+			}
+		}
+		return outdated[mapping]
+	}, err
 }
 
 // mappingsInAnyFormat also returns the SQL for a row's number. Format 1 has one mapping for all rows.

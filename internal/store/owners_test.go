@@ -32,6 +32,7 @@ var owners = map[string]string{
 	"flyo_history_runs": thisPackage,
 	"flyo_troubles":     thisPackage,
 	"river_job":         "internal/jobs/river_table.go",
+	"flyo_copied_jobs":  "internal/jobs/copied_table.go",
 	"flyo_changes":      "internal/jobs/tasks/changes_table.go",
 	"flyo_files":        "internal/connect/archive/files_table.go",
 	"flyo_inbox":        "internal/connect/datahub/inbox_table.go",
@@ -42,7 +43,7 @@ var owners = map[string]string{
 }
 
 // These files are about a store as a whole, or about one of an earlier format.
-var acrossTables = []string{"internal/store/sharers.go", "internal/jobs/river_old_table.go"}
+var acrossTables = []string{"internal/store/sharers.go", "internal/store/tables.go", "internal/jobs/river_old_table.go"}
 
 var (
 	sqlWord     = regexp.MustCompile(`\w+`)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
@@ -90,6 +91,23 @@ func (*postgres) claim(ctx context.Context, db *sql.DB) error {
 		err = fmt.Errorf("the database is in %s, which cannot hold all text; create it with ENCODING 'UTF8'", encoding)
 	}
 	return err
+}
+
+func (p *postgres) checkWritable(ctx context.Context, db *sql.DB) error {
+	query := `SELECT has_table_privilege('flyo_rows', 'INSERT')`
+	if db == nil {
+		var err error
+		if db, err = p.connect(ctx, false); err != nil {
+			return err
+		}
+		defer func() { _ = db.Close() }()
+		query = `SELECT coalesce(has_schema_privilege(current_schema(), 'CREATE'), false)`
+	}
+	var mayWrite bool
+	if err := db.QueryRowContext(ctx, query+` AND current_setting('transaction_read_only') = 'off'`).Scan(&mayWrite); err != nil || mayWrite {
+		return cmp.Or(err, p.claim(ctx, db))
+	}
+	return errors.New("this role may not write there, or the schema does not exist")
 }
 
 func (*postgres) resume(context.Context, *sql.DB) {}

@@ -141,7 +141,8 @@ func (f *Feed) Report(ctx context.Context, run int64) (*importer.Report, error) 
 	// With the feed in the query, PostgreSQL may go through all of its runs.
 	err := f.q.QueryRowContext(ctx, `SELECT CASE WHEN feed_id = $1 THEN report END FROM flyo_runs WHERE id = $2`, f.ID, run).Scan(&data)
 	if err == nil && data != nil {
-		err = json.Unmarshal(data, &report)
+		report = &importer.Report{Assumes: []string{}} // format 1 has none
+		err = json.Unmarshal(data, report)
 	}
 	return report, f.store.failed(err)
 }

@@ -30,31 +30,32 @@ func (f *Feed) Size(ctx context.Context) (rows int, bytes int64, err error) {
 
 // Each visits the rows in byte order of source_id. The slices are reused.
 func (f *Feed) Each(ctx context.Context, visit func(id, data []byte) error) error {
-	return f.Page(ctx, "", math.MaxInt, visit)
+	return f.scan(ctx, "data", "", math.MaxInt, func(id, data []byte, _ int64) error { return visit(id, data) })
 }
 
-// Page is Each for at most limit rows behind the id after.
-func (f *Feed) Page(ctx context.Context, after string, limit int, visit func(id, data []byte) error) error {
-	return f.scan(ctx, "data", after, limit, visit)
-}
-
-// IDs is Page without the rows' data.
+// IDs visits the ids behind one, in that order.
 func (f *Feed) IDs(ctx context.Context, after string, visit func(id []byte) error) error {
-	return f.scan(ctx, "NULL", after, math.MaxInt, func(id, _ []byte) error { return visit(id) })
+	return f.scan(ctx, "NULL", after, math.MaxInt, func(id, _ []byte, _ int64) error { return visit(id) })
 }
 
-func (f *Feed) scan(ctx context.Context, column, after string, limit int, visit func(id, data []byte) error) error {
+func (f *Feed) scan(ctx context.Context, column, after string, limit int, visit func(id, data []byte, mapping int64) error) error {
 	if f.q == nil {
 		return nil
 	}
 	var id, data sql.RawBytes
+	var mapping int64
 	var theirs error
+	if f.hasHistory() {
+		column += ", mapping_number"
+	} else {
+		column += ", 0"
+	}
 	query := fmt.Sprintf(`SELECT source_id, %s FROM flyo_rows WHERE feed_id = $1 AND %s > $2 ORDER BY %[2]s LIMIT $3`, column, f.store.keyColumn())
 	err := Each(f.q.QueryContext(ctx, query, f.ID, f.store.key(after), limit))(func(rows *sql.Rows) error {
-		if err := rows.Scan(&id, &data); err != nil {
+		if err := rows.Scan(&id, &data, &mapping); err != nil {
 			return err
 		}
-		theirs = visit(f.store.readID(id), data)
+		theirs = visit(f.store.readID(id), data, mapping)
 		return theirs
 	})
 	if theirs != nil {

@@ -22,6 +22,38 @@ func (s *Store) OldJobsIn(ctx context.Context) (schema string, err error) {
 	return schema, s.failed(err)
 }
 
+// HasUnsortedJobs reports whether jobs of format 1 that may be this store's are in a table that is not its alone.
+func (s *Store) HasUnsortedJobs(ctx context.Context, tx *sql.Tx, table string) (bool, error) {
+	if !s.IsPostgres() {
+		return false, nil
+	}
+	var own, holder string
+	err := tx.QueryRowContext(ctx, `SELECT current_schema()`).Scan(&own)
+	if err == nil && s.format >= 2 {
+		err = tx.QueryRowContext(ctx, `SELECT coalesce(max(old_jobs_in), '') FROM flyo_feeds`).Scan(&holder)
+	} else if err == nil {
+		holder, err = findOnWholePath(ctx, tx, own, table)
+	}
+	if err != nil || holder == "" {
+		return false, err
+	}
+	sharers, err := s.FindSharers(ctx, tx, holder, table)
+	return holder != own || len(sharers) > 1, err
+}
+
+// findOnWholePath returns the schema in which format 1 finds a table, or nothing.
+func findOnWholePath(ctx context.Context, tx *sql.Tx, own, table string) (schema string, err error) {
+	if _, err := tx.ExecContext(ctx, `SET LOCAL search_path TO DEFAULT`); err != nil {
+		return "", err
+	}
+	const query = `SELECT coalesce(max(nspname), '') FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace WHERE pg_class.oid = to_regclass($1)`
+	if err := tx.QueryRowContext(ctx, query, table).Scan(&schema); err != nil {
+		return "", err
+	}
+	_, err = tx.ExecContext(ctx, `SELECT set_config('search_path', quote_ident($1), true)`, own)
+	return schema, err
+}
+
 // ForgetOldJobs belongs in the transaction that takes them over.
 func (*Store) ForgetOldJobs(ctx context.Context, tx *sql.Tx) error {
 	_, err := tx.ExecContext(ctx, `UPDATE flyo_feeds SET old_jobs_in = NULL`)

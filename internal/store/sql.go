@@ -148,10 +148,10 @@ func One(result sql.Result, err error) error {
 	return errors.New("another process has done this already")
 }
 
-// Query visits the rows of a query that has the feed's key as $1. A feed that is not there has none.
-func (f *Feed) Query(ctx context.Context, query string, visit func(*sql.Rows) error) error {
+// Query visits the rows of a query that has the feed's key as $1, and then any others. A feed that is not there has none.
+func (f *Feed) Query(ctx context.Context, query string, visit func(*sql.Rows) error, others ...any) error {
 	if f.q == nil {
 		return nil
 	}
-	return f.store.failed(Each(f.q.QueryContext(ctx, query, f.ID))(visit))
+	return f.store.failed(Each(f.q.QueryContext(ctx, query, append([]any{f.ID}, others...)...))(visit))
 }

@@ -111,6 +111,21 @@ func (*sqlite) claim(ctx context.Context, db *sql.DB) error {
 // resume brings back the log after a load that was killed without it.
 func (*sqlite) resume(ctx context.Context, db *sql.DB) { _, _ = db.ExecContext(ctx, useLog) }
 
+func (s *sqlite) checkWritable(_ context.Context, db *sql.DB) error {
+	trial, err := os.CreateTemp(filepath.Dir(s.path), ".flyo-import-*")
+	if err != nil {
+		return fmt.Errorf("cannot write its folder: %w", errors.Unwrap(err))
+	}
+	if err := errors.Join(trial.Close(), os.Remove(trial.Name())); err != nil || db == nil {
+		return err
+	}
+	file, err := os.OpenFile(s.path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return !errors.Is(err, fs.ErrNotExist)

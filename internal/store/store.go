@@ -54,6 +54,10 @@ type backend interface {
 	// loading may ready conn for a transaction of that many writes, until done is called.
 	loading(ctx context.Context, db *sql.DB, conn *sql.Conn, writes int) (done func())
 	write(ctx context.Context, conn *sql.Conn, tx *sql.Tx, by author, changes *importer.Changeset) error
+	// lastSerialQuery asks for the highest id that a table has given.
+	lastSerialQuery(table string) string
+	// checkWritable fails if the store could not be created or written, and changes nothing. db is nil if it is not there.
+	checkWritable(ctx context.Context, db *sql.DB) error
 	// keyColumn finds and orders rows, and key is the value that an id has in it.
 	keyColumn() string
 	key(id string) driver.Value
@@ -129,6 +133,15 @@ func open(ctx context.Context, b backend, location string, readOnly bool) (*Stor
 	return s, nil
 }
 
+// Check fails if [Open] would fail, or a write after it. It creates and changes nothing.
+func Check(ctx context.Context, location string) error {
+	s, err := OpenReadOnly(ctx, location)
+	if err != nil {
+		return err
+	}
+	return errors.Join(s.failed(s.checkWritable(ctx, s.db)), s.Close())
+}
+
 // Close lets SQLite fold its log back into the one file.
 func (s *Store) Close() error {
 	if s.db == nil {
@@ -187,6 +200,9 @@ type failure struct {
 
 func (f *failure) Error() string { return "store " + f.store + ": " + f.err.Error() }
 func (f *failure) Unwrap() error { return f.err }
+
+// Named puts the path or the host of the store before an error of its database, unless it has that already.
+func (s *Store) Named(err error) error { return s.failed(err) }
 
 func (s *Store) failed(err error) error {
 	if named := (*failure)(nil); err == nil || errors.As(err, &named) {

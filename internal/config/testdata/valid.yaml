@@ -69,3 +69,5 @@ datahub: {url: "https://example.com", login: l, password: p, system: s, class: c
 datahub:
   {url: "https://example.com", login: l, password: p, system: s, class: c, delivery_header: X-Id,
    paths: {login: /a, refresh: /b, send: /c, receive: /d, ack: "/e/{delivery}"}}
+---
+source: {url: "https://example.com", ca_cert: ca.pem}

@@ -18,6 +18,10 @@ const jobName = "flyo:archive"
 // A shelf keeps files. Putting a name again returns the first copy's id, and makes no second.
 type shelf interface {
 	put(ctx context.Context, name string, file *io.SectionReader) (id string, err error)
+	// place tells it from any other shelf.
+	place() string
+	// seemsToHave reports whether a file that was archived is on it, without a request.
+	seemsToHave(file fileRow) bool
 }
 
 // An Archive is that of one feed.
@@ -28,6 +32,7 @@ type Archive struct {
 	shelf  shelf
 	table  filesTable
 	queue  *jobs.Queue
+	served servedCopies
 }
 
 // New takes the credentials with which the feed's files are fetched. Its error is the config's.

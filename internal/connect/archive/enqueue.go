@@ -1,17 +1,21 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
-	"fmt"
+	"encoding/hex"
+	"slices"
 	"strings"
 
 	"github.com/flyo-import/flyo-import/importer"
+	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/jobs"
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/internal/spool"
 	"github.com/flyo-import/flyo-import/internal/store"
+	"github.com/flyo-import/flyo-import/normalize"
 )
 
 const filesPerBatch = 1000
@@ -26,8 +30,12 @@ func (a *Archive) enqueue(ctx context.Context, tx *sql.Tx, c *store.Commit) erro
 	if err != nil {
 		return err
 	}
-	// An archive that is new to the feed also takes the files of the rows that are already there.
-	if !begun {
+	hasNewField, err := a.hasNewField(ctx, c.Feed)
+	if err := cmp.Or(err, a.moveToShelf(ctx, tx, c.Feed.ID)); err != nil {
+		return err
+	}
+	// An archive or a field that is new to the feed also takes the files of the rows that are already there.
+	if !begun || hasNewField {
 		if err := c.Feed.Each(ctx, collect); err != nil {
 			return err
 		}
@@ -53,6 +61,45 @@ func (a *Archive) enqueue(ctx context.Context, tx *sql.Tx, c *store.Commit) erro
 	return a.addJobs(ctx, tx, c.Feed.ID, batch)
 }
 
+// hasNewField reports whether the last import had a field with files that was none then.
+func (a *Archive) hasNewField(ctx context.Context, feed *store.Feed) (bool, error) {
+	last, err := feed.Mapping(ctx)
+	return last != nil && slices.ContainsFunc(last.Fields, func(before importer.FieldSummary) bool {
+		_, isFile := a.fields[before.Name]
+		return isFile && !normalize.Type(before.Type).IsFile()
+	}), err
+}
+
+// moveToShelf adds a job for each file that was archived elsewhere. One that is not archived has its job already.
+func (a *Archive) moveToShelf(ctx context.Context, tx *sql.Tx, feed int64) error {
+	place := a.shelf.place()
+	for after := int64(0); ; {
+		files, err := a.table.ofOtherTargets(ctx, tx, feed, place, after)
+		if err != nil || len(files) == 0 {
+			return err
+		}
+		var specs []jobs.Spec
+		for _, file := range files {
+			if file.archiveID != "" && !a.shelf.seemsToHave(file) {
+				file.archiveID = ""
+				specs = append(specs, jobs.Spec{Name: jobName, Ref: file.id})
+			}
+			file.target, after = place, file.id
+			if err := a.table.retarget(ctx, tx, file); err != nil {
+				return err
+			}
+		}
+		if err := a.queue.Add(ctx, tx, specs...); err != nil {
+			return err
+		}
+	}
+}
+
+func hashOf(url string) string {
+	sum := sha256.Sum256([]byte(url))
+	return hex.EncodeToString(sum[:16])
+}
+
 // collectFiles adds the files of one row, in the form that spooledFile reads.
 func (a *Archive) collectFiles(found *spool.Spool, id, data []byte) error {
 	for name, stored := range jsonx.Members(data) {
@@ -62,10 +109,12 @@ func (a *Archive) collectFiles(found *spool.Spool, id, data []byte) error {
 		}
 		for value := range field.Type.Values(stored) {
 			url := jsonx.String(value)
-			sum := sha256.Sum256([]byte(url))
+			if _, err := httpx.Parse(url); err != nil {
+				continue // a kept row has it from when the field was text
+			}
 			// Only the value, which is last, can hold a NUL.
 			entry := url + "\x00" + name + "\x00" + field.Sent(string(id), url)
-			if err := found.Add(fmt.Appendf(nil, "%x", sum[:16]), []byte(entry)); err != nil {
+			if err := found.Add([]byte(hashOf(url)), []byte(entry)); err != nil {
 				return err
 			}
 		}
@@ -79,7 +128,7 @@ func spooledFile(e spool.Entry) fileRow {
 }
 
 func (a *Archive) addJobs(ctx context.Context, tx *sql.Tx, feed int64, files []fileRow) error {
-	ids, err := a.table.addNew(ctx, tx, feed, files)
+	ids, err := a.table.addNew(ctx, tx, feed, a.shelf.place(), files)
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,9 @@ type fileRow struct {
 	field     string // the field of the mapping that it was found in
 	value     string // as the source sent it
 	archiveID string // empty until it is archived
+	id, feed  int64
+	name      string // on the shelf
+	target    string // the place of the shelf that it is on, or is meant for
 }
 
 func (filesTable) hasAny(ctx context.Context, tx *sql.Tx, feed int64) (bool, error) {
@@ -28,15 +31,15 @@ func (filesTable) hasAny(ctx context.Context, tx *sql.Tx, feed int64) (bool, err
 }
 
 // addNew leaves out the files that the feed has already, and returns the ids of the others.
-func (t filesTable) addNew(ctx context.Context, tx *sql.Tx, feed int64, files []fileRow) ([]int64, error) {
-	const statement = `INSERT INTO flyo_files (feed_id, url_hash, url, field, value) VALUES {list}
+func (t filesTable) addNew(ctx context.Context, tx *sql.Tx, feed int64, target string, files []fileRow) ([]int64, error) {
+	const statement = `INSERT INTO flyo_files (feed_id, url_hash, url, field, value, target) VALUES {list}
 		ON CONFLICT DO NOTHING RETURNING id`
 	var values []any
 	for _, f := range files {
-		values = append(values, feed, f.urlHash, f.url, f.field, store.Storable(f.value))
+		values = append(values, feed, f.urlHash, f.url, f.field, store.Storable(f.value), target)
 	}
 	var ids []int64
-	err := t.store.Many(ctx, tx, statement, 5, values, func(rows *sql.Rows) error {
+	err := t.store.Many(ctx, tx, statement, 6, values, func(rows *sql.Rows) error {
 		var id int64
 		err := rows.Scan(&id)
 		ids = append(ids, id)
@@ -45,11 +48,47 @@ func (t filesTable) addNew(ctx context.Context, tx *sql.Tx, feed int64, files []
 	return ids, err
 }
 
-func (t filesTable) get(ctx context.Context, id int64) (fileRow, error) {
-	const query = `SELECT url_hash, url, field, value, coalesce(archive_id, '') FROM flyo_files WHERE id = $1`
-	var f fileRow
-	err := t.store.DB().QueryRowContext(ctx, query, id).Scan(&f.urlHash, &f.url, &f.field, &f.value, &f.archiveID)
+const fileColumns = `SELECT id, feed_id, url_hash, url, field, value, coalesce(name, ''), coalesce(archive_id, ''), coalesce(target, '') FROM flyo_files`
+
+func (f *fileRow) targets() []any {
+	return []any{&f.id, &f.feed, &f.urlHash, &f.url, &f.field, &f.value, &f.name, &f.archiveID, &f.target}
+}
+
+func (t filesTable) get(ctx context.Context, id int64) (f fileRow, err error) {
+	err = t.store.DB().QueryRowContext(ctx, fileColumns+` WHERE id = $1`, id).Scan(f.targets()...)
 	return f, err
+}
+
+// ofOtherTargets returns the next files behind an id that are not yet meant for this one.
+func (filesTable) ofOtherTargets(ctx context.Context, tx *sql.Tx, feed int64, target string, after int64) (files []fileRow, err error) {
+	const query = fileColumns + ` WHERE feed_id = $1 AND coalesce(target, '') <> $2 AND id > $3 ORDER BY id LIMIT 5000`
+	err = store.Each(tx.QueryContext(ctx, query, feed, target, after))(func(rows *sql.Rows) error {
+		files = append(files, fileRow{})
+		return rows.Scan(files[len(files)-1].targets()...)
+	})
+	return files, err
+}
+
+func (filesTable) retarget(ctx context.Context, tx *sql.Tx, f fileRow) error {
+	_, err := tx.ExecContext(ctx, `UPDATE flyo_files SET target = $1, archive_id = nullif($2, '') WHERE id = $3`, f.target, f.archiveID, f.id)
+	return err
+}
+
+func eachArchived(ctx context.Context, feed *store.Feed, visit func(fileRow)) error {
+	const query = `SELECT url_hash, name, archive_id FROM flyo_files WHERE feed_id = $1 AND archive_id IS NOT NULL`
+	return feed.Query(ctx, query, func(rows *sql.Rows) error {
+		var f fileRow
+		err := rows.Scan(&f.urlHash, &f.name, &f.archiveID)
+		visit(f)
+		return err
+	})
+}
+
+func hasArchived(ctx context.Context, feed *store.Feed, name string) (found bool, err error) {
+	const query = `SELECT archive_id FROM flyo_files WHERE feed_id = $1 AND url_hash = $2 AND archive_id = $3`
+	hash, _, _ := strings.Cut(store.Storable(name), ".")
+	err = feed.Query(ctx, query, func(*sql.Rows) error { found = true; return nil }, hash, store.Storable(name))
+	return found, err
 }
 
 // setNameOnce returns the name that the file has then: this one, or one that was set before.
@@ -60,9 +99,16 @@ func (t filesTable) setNameOnce(ctx context.Context, id int64, name string) (str
 	return kept, err
 }
 
-func (t filesTable) setArchiveID(ctx context.Context, id int64, archiveID string) error {
-	const statement = `UPDATE flyo_files SET archive_id = $1 WHERE id = $2`
-	return t.store.Exec(ctx, statement, store.Storable(archiveID), id)
+// setArchived also notes that the served feed may have gained a row.
+func (t filesTable) setArchived(ctx context.Context, f fileRow) error {
+	const statement = `UPDATE flyo_files SET archive_id = $1, target = $2 WHERE id = $3`
+	return t.store.Transact(ctx, func(tx *sql.Tx) error {
+		if err := t.store.NoteModified(ctx, tx, f.feed); err != nil { // first, as an import locks the feed before its files
+			return err
+		}
+		_, err := tx.ExecContext(ctx, statement, store.Storable(f.archiveID), f.target, f.id)
+		return err
+	})
 }
 
 // List returns a feed's archived files: the value that the source sent, and the id in the archive.

@@ -37,6 +37,16 @@ func (f folder) put(_ context.Context, name string, file *io.SectionReader) (str
 	return name, os.Rename(partial, filepath.Join(string(f), name))
 }
 
+func (f folder) place() string {
+	path, _ := filepath.Abs(string(f))
+	return path
+}
+
+func (f folder) seemsToHave(file fileRow) bool {
+	info, err := os.Stat(filepath.Join(string(f), file.name))
+	return err == nil && info.Mode().IsRegular() && file.archiveID == file.name
+}
+
 type alfresco struct {
 	client *httpx.Client
 	node   string // the folder's URL
@@ -44,6 +54,14 @@ type alfresco struct {
 
 func newAlfresco(c *config.Archive, session *httpx.Session) alfresco {
 	return alfresco{session.Client(c.Alfresco), strings.TrimSuffix(c.Alfresco.URL, "/") + "/nodes/" + httpx.Escape(c.Folder)}
+}
+
+// place is a hash, since the URL may hold a password.
+func (a alfresco) place() string { return "alfresco " + hashOf(a.node) }
+
+// seemsToHave is true of an upload whose place format 1 has not recorded.
+func (alfresco) seemsToHave(file fileRow) bool {
+	return file.target == "" && file.archiveID != file.name
 }
 
 func (a alfresco) put(ctx context.Context, name string, file *io.SectionReader) (string, error) {

@@ -46,7 +46,8 @@ func (a *Archive) work(ctx context.Context, attempt *jobs.Attempt) (string, erro
 	if err != nil {
 		return "", fmt.Errorf("cannot archive %s: %w", row.value, err)
 	}
-	if err := a.table.setArchiveID(ctx, attempt.Ref, archiveID); err != nil {
+	row.archiveID, row.target = archiveID, a.shelf.place()
+	if err := a.table.setArchived(ctx, row); err != nil {
 		return "", err
 	}
 	return row.value + " is " + archiveID, nil

@@ -78,6 +78,12 @@ CREATE TABLE flyo_troubles (
 
 ALTER TABLE flyo_outbox ADD COLUMN refusal text;
 ALTER TABLE flyo_batches ADD COLUMN part_of bigint, ADD COLUMN crashes integer NOT NULL DEFAULT 0;
+ALTER TABLE flyo_files ADD COLUMN target text;
+
+CREATE TABLE flyo_copied_jobs (
+    id  bigint PRIMARY KEY,
+    job json NOT NULL
+);
 
 -- A role that could read or write the rows must still be able to.
 -- +goose StatementBegin
@@ -89,14 +95,14 @@ BEGIN
         FROM pg_class, aclexplode(relacl)
         WHERE pg_class.oid = 'flyo_rows'::regclass AND privilege_type = 'SELECT'
     LOOP
-        EXECUTE 'GRANT SELECT ON flyo_mappings, flyo_states, flyo_history, flyo_history_runs, flyo_troubles TO ' || role_name;
+        EXECUTE 'GRANT SELECT ON flyo_mappings, flyo_states, flyo_history, flyo_history_runs, flyo_troubles, flyo_copied_jobs TO ' || role_name;
     END LOOP;
     FOR role_name IN
         SELECT CASE WHEN grantee = 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
         FROM pg_class, aclexplode(relacl)
         WHERE pg_class.oid = 'flyo_rows'::regclass AND privilege_type = 'INSERT'
     LOOP
-        EXECUTE 'GRANT INSERT, UPDATE, DELETE ON flyo_mappings, flyo_states, flyo_history, flyo_history_runs, flyo_troubles TO ' || role_name;
+        EXECUTE 'GRANT INSERT, UPDATE, DELETE ON flyo_mappings, flyo_states, flyo_history, flyo_history_runs, flyo_troubles, flyo_copied_jobs TO ' || role_name;
     END LOOP;
 END $$;
 -- +goose StatementEnd

@@ -1,10 +1,25 @@
 -- +goose Up
-ALTER TABLE flyo_feeds ADD COLUMN last_success TEXT;
-ALTER TABLE flyo_feeds ADD COLUMN accepted_rows INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE flyo_feeds ADD COLUMN history_expired INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE flyo_feeds ADD COLUMN modified INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE flyo_feeds ADD COLUMN alerted INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE flyo_feeds ADD COLUMN old_jobs_in TEXT;
+-- Two tables are made anew. A user's view must go on to name them, and not their old copies.
+PRAGMA legacy_alter_table = ON;
+ALTER TABLE flyo_feeds RENAME TO flyo_feeds_1;
+ALTER TABLE flyo_rows RENAME TO flyo_rows_1;
+PRAGMA legacy_alter_table = OFF;
+
+-- With AUTOINCREMENT, no feed gets the id of one that was removed.
+CREATE TABLE flyo_feeds (
+    id              INTEGER PRIMARY KEY AUTOINCREMENT,
+    name            TEXT NOT NULL UNIQUE,
+    mapping         TEXT,
+    mark            TEXT,
+    last_success    TEXT,
+    accepted_rows   INTEGER NOT NULL DEFAULT 0,
+    history_expired INTEGER NOT NULL DEFAULT 0,
+    modified        INTEGER NOT NULL DEFAULT 0,
+    alerted         INTEGER NOT NULL DEFAULT 0,
+    old_jobs_in     TEXT
+);
+INSERT INTO flyo_feeds (id, name, mapping, mark) SELECT id, name, mapping, mark FROM flyo_feeds_1;
+DROP TABLE flyo_feeds_1;
 UPDATE flyo_feeds SET old_jobs_in = (SELECT 'main' FROM sqlite_schema WHERE name = 'river_job');
 UPDATE flyo_feeds SET modified = unixepoch(), last_success = (
     SELECT max(finished_at) FROM flyo_runs
@@ -13,9 +28,6 @@ UPDATE flyo_feeds SET modified = unixepoch(), last_success = (
 
 -- In a table WITHOUT ROWID, a row of over 4 KB takes a whole page more. The rows
 -- that are there get the mapping number 0, which is the feed's mapping of that time.
-PRAGMA legacy_alter_table = ON; -- so that a user's view goes on to name the table, and not the old copy
-ALTER TABLE flyo_rows RENAME TO flyo_rows_1;
-PRAGMA legacy_alter_table = OFF;
 CREATE TABLE flyo_rows (
     feed_id        INTEGER NOT NULL,
     source_id      TEXT NOT NULL,
@@ -74,3 +86,9 @@ CREATE TABLE flyo_troubles (
 ALTER TABLE flyo_outbox ADD COLUMN refusal TEXT;
 ALTER TABLE flyo_batches ADD COLUMN part_of INTEGER;
 ALTER TABLE flyo_batches ADD COLUMN crashes INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE flyo_files ADD COLUMN target TEXT;
+
+CREATE TABLE flyo_copied_jobs (
+    id  INTEGER PRIMARY KEY,
+    job TEXT NOT NULL
+);

@@ -1,0 +1,192 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/urfave/cli/v2"
+
+	"github.com/flyo-import/flyo-import/internal/feed"
+	"github.com/flyo-import/flyo-import/internal/jobs"
+	"github.com/flyo-import/flyo-import/internal/report"
+	"github.com/flyo-import/flyo-import/internal/store"
+)
+
+func feedsCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "feeds",
+		Usage: "list the feeds of a store, or rename or remove one",
+		Description: `It needs no config.
+
+Examples:
+   flyo-import feeds
+   flyo-import feeds --store flyo.db --format json`,
+		Flags:  []cli.Flag{configFlag(), storeFlag(), choice("format", "`FORMAT` of the list", "text", "json")},
+		Action: listFeeds,
+		Subcommands: []*cli.Command{{
+			Name: "rename", ArgsUsage: "OLD NEW", Usage: "give a feed a new name, with its rows, history and jobs",
+			Description: "Change the name in its config too.\n\nExample:\n   flyo-import feeds rename events shows",
+			Flags:       []cli.Flag{configFlag(), storeFlag()}, Action: renameFeed,
+		}, {
+			Name: "remove", ArgsUsage: "NAME", Usage: "delete a feed with all that belongs to it",
+			Description: "Without --yes it only shows what would go.\n\nExample:\n   flyo-import feeds remove events --yes",
+			Flags:       []cli.Flag{configFlag(), storeFlag(), switchFlag("yes", "really delete it")}, Action: removeFeed,
+		}},
+	}
+}
+
+// readStore opens the store of the flags or of the config for reading.
+func readStore(c *cli.Context, read func(s *store.Store, location string) error) error {
+	cfg, err := loadConfig(lastConfig(c))
+	if err != nil {
+		return err
+	}
+	location, err := feed.FindStore(cfg, c.String("store"))
+	if err != nil {
+		return usage(err)
+	}
+	s, err := store.OpenReadOnly(c.Context, location)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(read(s, location), s.Close())
+}
+
+func listFeeds(c *cli.Context) error {
+	return readStore(c, func(s *store.Store, _ string) error {
+		feeds, err := s.Feeds(c.Context)
+		if !s.Exists() {
+			warn(c, s.Named(errNoStore).Error())
+		}
+		switch {
+		case err != nil:
+			return err
+		case c.String("format") == "json":
+			return report.JSON(c.App.Writer, feeds)
+		case len(feeds) == 0:
+			return say(c, "No feeds.\n")
+		}
+		rows := [][]string{{"FEED", "ROWS", "LAST IMPORT (UTC)"}}
+		for _, f := range feeds {
+			last := "never"
+			if f.LastImport != nil {
+				last = plainTime(*f.LastImport)
+			}
+			rows = append(rows, []string{f.Feed, humanize.Comma(int64(f.Rows)), last})
+		}
+		return say(c, "%s", report.Table(rows))
+	})
+}
+
+var errNoStore = errors.New("it does not exist")
+
+// checkFeedExists names the feeds that do.
+func checkFeedExists(ctx context.Context, s *store.Store, name string) (absent, err error) {
+	if !s.Exists() {
+		return s.Named(errNoStore), nil
+	}
+	names, err := s.FeedNames(ctx)
+	switch {
+	case err != nil || slices.Contains(names, name):
+		return nil, err
+	case len(names) == 0:
+		return s.Named(fmt.Errorf("it has no feed %q, nor any other", name)), nil
+	}
+	return s.Named(fmt.Errorf("it has no feed %q; its feeds are %s", name, strings.Join(names, ", "))), nil
+}
+
+// changeFeed opens the store for writing only if it has the feed. queue is nil if the store has no jobs.
+func changeFeed(c *cli.Context, name string, change func(s *store.Store, queue *jobs.Queue) error) error {
+	return readStore(c, func(s *store.Store, location string) error {
+		if absent, err := checkFeedExists(c.Context, s, name); err != nil || absent != nil {
+			return cmp.Or(err, usage(absent))
+		}
+		return withWritableStore(c, location, func(s *store.Store, engine *jobs.Engine) error {
+			if engine == nil {
+				return change(s, nil)
+			}
+			return change(s, engine.Queue(name, nil))
+		})
+	})
+}
+
+// withWritableStore gives no engine for a store that has no jobs.
+func withWritableStore(c *cli.Context, location string, use func(*store.Store, *jobs.Engine) error) error {
+	s, err := store.Open(c.Context, location)
+	if err != nil {
+		return err
+	}
+	engine, err := jobs.Resume(c.Context, s, newLogger(c))
+	if err == nil {
+		err = use(s, engine)
+	}
+	return cmp.Or(err, s.Close())
+}
+
+func renameFeed(c *cli.Context) error {
+	name, to := c.Args().Get(0), c.Args().Get(1)
+	if name == "" || to == "" {
+		return usage(errors.New("name the feed and its new name: flyo-import feeds rename OLD NEW"))
+	}
+	return changeFeed(c, name, func(s *store.Store, queue *jobs.Queue) error {
+		err := s.Rename(c.Context, name, to, func(tx *sql.Tx) error { return queue.MoveTo(c.Context, tx, to) })
+		if errors.Is(err, store.ErrNameTaken) {
+			return usage(err)
+		} else if err != nil {
+			return err
+		}
+		return say(c, "The feed %q is now %q. Change the name in its config too, and its URL in Flyo if it is served.\n", name, to)
+	})
+}
+
+func removeFeed(c *cli.Context) error {
+	name := c.Args().First()
+	if name == "" {
+		return usage(errors.New("name the feed: flyo-import feeds remove NAME"))
+	}
+	if !c.Bool("yes") {
+		return readStore(c, func(s *store.Store, _ string) error { return showRemoval(c, s, name) })
+	}
+	return changeFeed(c, name, func(s *store.Store, queue *jobs.Queue) error {
+		if err := s.Remove(c.Context, name, func(tx *sql.Tx) error { return queue.Clear(c.Context, tx) }); err != nil {
+			return err
+		}
+		return say(c, "The feed %q is removed. Copies in an archive are still there.\n", name)
+	})
+}
+
+var holdingNames = [][2]string{
+	{"rows", "rows"}, {"runs", "runs"}, {"history", "entries of the history"}, {"files", "records of archived files"},
+	{"batches", "Flowlyze batches"}, {"inbox", "messages in the inbox"}, {"outbox", "messages in the outbox"}, {"jobs", "unfinished jobs"},
+}
+
+func showRemoval(c *cli.Context, s *store.Store, name string) error {
+	if absent, err := checkFeedExists(c.Context, s, name); err != nil || absent != nil {
+		return cmp.Or(err, usage(absent))
+	}
+	tallies, err := jobs.Tallies(c.Context, s)
+	if err != nil {
+		return err
+	}
+	return s.View(c.Context, name, func(f *store.Feed) error {
+		holdings, err := f.Holdings(c.Context)
+		if err != nil {
+			return err
+		}
+		holdings["jobs"] = tallies[name].Pending + tallies[name].Failed
+		var rows [][]string
+		for _, names := range holdingNames {
+			if count := holdings[names[0]]; count > 0 || names[0] == "rows" {
+				rows = append(rows, []string{"", names[1], humanize.Comma(int64(count))})
+			}
+		}
+		err = say(c, "Removing the feed %q would delete:\n%s", name, report.Table(rows))
+		return cmp.Or(err, usage(errors.New("nothing was removed; add --yes to do it")))
+	})
+}

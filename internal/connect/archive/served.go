@@ -1,0 +1,71 @@
+package archive
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"os"
+	"sync"
+
+	"github.com/flyo-import/flyo-import/internal/httpx"
+	"github.com/flyo-import/flyo-import/internal/store"
+)
+
+// This file lets a served feed point to the copies in a folder, for the files that Flyo could not fetch itself.
+
+// servedCopies remembers the copies of one state of the feed.
+type servedCopies struct {
+	mu       sync.Mutex
+	modified int64
+	names    map[string]string // by the hash of the URL
+}
+
+// CanServe is true for a folder.
+func (a *Archive) CanServe() bool { return a.config.Dir != "" }
+
+// NeedsCopy reports whether we send credentials when we fetch a field's file.
+func (a *Archive) NeedsCopy(field, url string) bool {
+	_, isFile := a.fields[field]
+	if !isFile {
+		return false
+	}
+	target, err := httpx.Parse(url)
+	return err == nil && a.files.SendsCredentials(target, field)
+}
+
+// Copies returns a function that gives the name of a URL's copy, or nothing while there is none.
+func (a *Archive) Copies(ctx context.Context, feed *store.Feed) (func(url string) string, error) {
+	names, err := a.copyNames(ctx, feed)
+	return func(url string) string { return names[hashOf(url)] }, err
+}
+
+func (a *Archive) copyNames(ctx context.Context, feed *store.Feed) (map[string]string, error) {
+	pulse, err := feed.Pulse(ctx)
+	if err != nil {
+		return nil, err
+	}
+	a.served.mu.Lock()
+	defer a.served.mu.Unlock()
+	if a.served.names != nil && a.served.modified == pulse.Modified {
+		return a.served.names, nil
+	}
+	names := map[string]string{}
+	err = eachArchived(ctx, feed, func(file fileRow) {
+		if a.shelf.seemsToHave(file) {
+			names[file.urlHash] = file.name
+		}
+	})
+	if err == nil {
+		a.served.names, a.served.modified = names, pulse.Modified
+	}
+	return names, err
+}
+
+// OpenCopy opens only a copy of this feed, though others may share the folder.
+func (a *Archive) OpenCopy(ctx context.Context, feed *store.Feed, name string) (*os.File, error) {
+	isOurs, err := hasArchived(ctx, feed, name)
+	if err != nil || !isOurs {
+		return nil, cmp.Or(err, fs.ErrNotExist)
+	}
+	return os.OpenInRoot(a.config.Dir, name)
+}
