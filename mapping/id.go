@@ -22,7 +22,7 @@ func (m *Mapper) fillID(body []byte, row []span) {
 	r.sent[m.ID] = value
 	r.ID = r.ID[:0]
 	r.idValues = r.idValues[:0]
-	if isOurOwn := column.Hash || column.Joins(); isOurOwn {
+	if isOurOwn := column.Hash || column.joinsList || len(column.From) > 1 && !column.First; isOurOwn {
 		r.idValues = column.appendSent(r.idValues, body, row)
 	}
 	var p validate.Problem

@@ -23,8 +23,12 @@ func play(t *testing.T, provider fixtures.Provider, flags ...string) (outputs []
 	require.NoError(t, err)
 	defer server.Close()
 	p := &project{t: t, dir: t.TempDir()}
-	p.write("flyo.yaml", string(server.Config()))
 	for _, command := range server.Commands() {
+		p.write("flyo.yaml", string(server.Config()))
+		if i := slices.Index(command, "-c"); i >= 0 {
+			p.write("flyo.yaml", string(provider.File(command[i+1])))
+			command = slices.Delete(command, i, i+2)
+		}
 		r := p.run(append(command, flags...)...)
 		require.Empty(t, r.stderr)
 		outputs = append(outputs, strings.ReplaceAll(r.stdout, server.URL, fixtures.Origin))

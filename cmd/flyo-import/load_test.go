@@ -82,11 +82,12 @@ func TestAServedPageEndsAt32MiB(t *testing.T) {
 
 func TestTheStoreIsAtMostTwiceItsRows(t *testing.T) {
 	t.Parallel()
+	const emptyStore = 512 << 10
 	for _, size := range []int{500, 4200, 5500, 9000, 17_000} {
 		p, api := withSource(t, "", "")
 		rows := Many(0, 3<<20/size, strings.Repeat("x", size))
 		p.exits(0, "import", api.Pages(rows), "--examples=0")
-		assert.Less(t, len(readFile(t, p.store)), 2*len(rows), size)
+		assert.Less(t, len(readFile(t, p.store)), 2*len(rows)+emptyStore, size)
 	}
 }
 

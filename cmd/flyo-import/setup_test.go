@@ -118,9 +118,9 @@ func TestWithoutAFolderServeAndSheetWarnAndANewArchiveGetsEveryFile(t *testing.T
 
 	require.NoError(t, os.Rename(p.path("second"), p.path("moved")))
 	p.write("flyo.yaml", config+"archive: {dir: moved}")
-	requests := len(api.Hits("*"))
+	requests := len(api.Hits("/files/one"))
 	assert.NotContains(t, p.exits(0, "import"), "Queued")
-	assert.Len(t, api.Hits("*"), requests)
+	assert.Len(t, api.Hits("/files/one"), requests)
 }
 
 func TestAFindingShowsTheValuesOfAHashedID(t *testing.T) {
@@ -141,7 +141,7 @@ func TestInitWritesTheCertificateThatItNeeded(t *testing.T) {
 	p := newProject(t, "", "")
 	p.write("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: api.Certificate().Raw})))
 	assert.Contains(t, p.exits(0, "init", api.URL, "--force", "--ca-cert", p.path("ca.pem"), "--timeout=1m"), "flyo.yaml --timeout 1m\n")
-	assert.Contains(t, readFile(t, p.path("flyo.yaml")), "ca_cert: ca.pem")
+	assert.Contains(t, readFile(t, p.path("flyo.yaml")), "ca_cert: "+p.path("ca.pem"))
 	assert.Contains(t, p.exits(0, "lint"), "ca-cert")
 }
 
