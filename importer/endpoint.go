@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"time"
 
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/paging"
@@ -14,6 +15,9 @@ const (
 	contractPages = 100    // as many as Flyo reads
 	pagingPages   = 10_000 // the default with a paging style
 )
+
+// MaxParallel is the most pages that are requested at a time.
+const MaxParallel = 16
 
 // An Endpoint is a provider's API, read as the contract describes.
 type Endpoint struct {
@@ -31,6 +35,11 @@ type Endpoint struct {
 	Streamed bool
 	// Probe allows up to 4 more requests after a single page, to find pages that nothing announces.
 	Probe bool
+	// Parallel is how many pages may be requested at a time, up to [MaxParallel], if their requests can be foreseen
+	// and the source says that they exist. The report is the same. Format must then be safe for concurrent use.
+	Parallel int
+	// CouldBeParallel, if set, is told how long a read without Parallel has waited for pages that could be foreseen.
+	CouldBeParallel func(waited time.Duration)
 }
 
 // Paging says how to get from page to page, and where a body has its total.
@@ -57,7 +66,11 @@ func (e Endpoint) Read(ctx context.Context, in *Intake) (Stop, error) {
 	if err != nil {
 		return "", err
 	}
-	return w.run(ctx)
+	stop, err := w.run(ctx)
+	if w.couldBeParallel && e.CouldBeParallel != nil {
+		e.CouldBeParallel(w.waited)
+	}
+	return stop, err
 }
 
 func (e Endpoint) maxPages() int {

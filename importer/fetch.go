@@ -3,6 +3,7 @@ package importer
 import (
 	"context"
 	"net/http"
+	"sync/atomic"
 
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/paging"
@@ -26,11 +27,14 @@ type fetcher struct {
 	endpoint Endpoint
 	limit    int64
 
-	decoded *Decoded      // the last one given out
-	spare   []byte        // the buffer that is not being processed
-	held    []byte        // the one that is
-	pending chan response // set while a request runs ahead
-	cancel  context.CancelFunc
+	decoded *Decoded // the last one given out
+	spare   []byte   // the buffer that is not being processed
+	held    []byte   // the one that is
+	pending *flight  // the next request, if that is certain and under way
+
+	guesses     []*flight // in its place, under Endpoint.Parallel
+	setbacks    int
+	isThrottled atomic.Bool // the server has answered 429
 }
 
 func newFetcher(e Endpoint, r *run) *fetcher {
@@ -39,21 +43,19 @@ func newFetcher(e Endpoint, r *run) *fetcher {
 
 // ahead starts the request that the next get will be for.
 func (f *fetcher) ahead(ctx context.Context, request paging.Request) {
-	ctx, f.cancel = context.WithCancel(ctx)
-	f.pending = make(chan response, 1)
-	go func(done chan<- response, buffer []byte) { done <- f.fetch(ctx, request, buffer) }(f.pending, f.spare)
+	f.pending = f.launch(ctx, request, f.spare, false)
 }
 
 // get returns a page, which is good until the next call.
-func (f *fetcher) get(ctx context.Context, request paging.Request) response {
-	var got response
-	if f.pending == nil {
-		got = f.fetch(ctx, request, f.held)
-	} else {
-		got = <-f.pending
-		f.cancel()
-		f.pending = nil
+func (f *fetcher) get(ctx context.Context, request paging.Request) (got response) {
+	if f.pending != nil {
+		<-f.pending.done
+		got, f.pending = f.pending.got, nil
 		f.spare = f.held
+	} else if guessed, ok := f.takeGuess(request); ok {
+		got = guessed
+	} else {
+		got = f.fetch(ctx, request, f.held, false)
 	}
 	f.decoded.close()
 	f.held = got.body
@@ -61,18 +63,20 @@ func (f *fetcher) get(ctx context.Context, request paging.Request) response {
 	return got
 }
 
-// close abandons a request that ran ahead in vain.
+// close abandons the requests that ran ahead in vain.
 func (f *fetcher) close() {
 	f.decoded.close()
 	if f.pending != nil {
-		f.cancel()
-		<-f.pending
+		f.pending.abandon()
 	}
+	f.dropGuesses()
 }
 
-func (f *fetcher) fetch(ctx context.Context, request paging.Request, buffer []byte) response {
+func (f *fetcher) fetch(ctx context.Context, request paging.Request, buffer []byte, isGuess bool) response {
 	got := response{request: request, body: buffer}
-	got.Result, got.err = f.client.Do(ctx, f.httpRequest(request), func(r *http.Response) (err error) {
+	outgoing := f.httpRequest(request)
+	outgoing.IsGuess = isGuess
+	got.Result, got.err = f.client.Do(ctx, outgoing, func(r *http.Response) (err error) {
 		got.status = r.StatusCode
 		got.header = r.Header
 		if r.StatusCode == http.StatusNoContent {
@@ -82,12 +86,17 @@ func (f *fetcher) fetch(ctx context.Context, request paging.Request, buffer []by
 		got.body, got.decoded, err = readBody(got.body, r.Body, r.ContentLength, f.limit, f.endpoint.Format)
 		return err
 	})
+	f.noteThrottling(got.err)
+	if got.Retried != nil {
+		f.noteThrottling(got.Retried)
+	}
 	return got
 }
 
 func (f *fetcher) httpRequest(page paging.Request) httpx.Request {
 	request := httpx.JSON(f.endpoint.Method, page.URL, page.Body)
 	request.Follow = true
+	request.IsPage = true
 	request.Streamed = f.endpoint.Streamed
 	request.Header.Set("Accept", "application/json, text/json, */*;q=0.1")
 	if f.endpoint.Format != nil {

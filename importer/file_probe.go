@@ -2,12 +2,15 @@ package importer
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 
 	"github.com/flyo-import/flyo-import/internal/httpx"
+	"github.com/flyo-import/flyo-import/mapping"
 	"github.com/flyo-import/flyo-import/normalize"
 )
 
@@ -16,13 +19,30 @@ const (
 	maxFileSize = 1 << 30
 )
 
-// inspect finds out what is behind a URL. It uses GET, as Flyo does: signed
-// URLs and many CDNs refuse a HEAD.
-func inspect(ctx context.Context, client *httpx.Client, url, field string, depth FileCheck) (normalize.Content, error) {
-	target, err := httpx.Parse(url)
+// inspectOrRecall asks the cache first, and tells it of a file that passes.
+func (r *run) inspectOrRecall(address string, column *mapping.Column) (normalize.Content, error) {
+	target, err := httpx.Parse(address)
 	if err != nil {
 		return "", err
 	}
+	cache := r.options.FileCache
+	if cache == nil {
+		return inspect(r.ctx, r.client, target, column.Name, r.options.Files)
+	}
+	key := fmt.Sprintf("%s-%s-%.16x", r.options.Files, column.Type, r.client.Fingerprint(target, column.Name))
+	if content, found := cache.Recall(key); found {
+		return normalize.Content(content), nil
+	}
+	content, err := inspect(r.ctx, r.client, target, column.Name, r.options.Files)
+	if _, isWrong := content.Check(column.Type); err == nil && !isWrong {
+		cache.Remember(key, string(content))
+	}
+	return content, err
+}
+
+// inspect finds out what is behind a URL. It uses GET, as Flyo does: signed
+// URLs and many CDNs refuse a HEAD.
+func inspect(ctx context.Context, client *httpx.Client, target *url.URL, field string, depth FileCheck) (normalize.Content, error) {
 	var content normalize.Content
 	read := func(r *http.Response) (err error) {
 		content, err = sniff(r, depth)
@@ -35,7 +55,7 @@ func inspect(ctx context.Context, client *httpx.Client, url, field string, depth
 		// A server that honours the range keeps the connection usable. Any other is hung up on.
 		request.Header.Set("Range", "bytes=0-"+strconv.Itoa(sniffBytes-1))
 	}
-	_, err = client.Do(ctx, request, read)
+	_, err := client.Do(ctx, request, read)
 	if depth == Probe && mayRefuseRange(httpx.StatusOf(err)) {
 		request.Header.Del("Range")
 		_, err = client.Do(ctx, request, read)

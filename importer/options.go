@@ -23,6 +23,7 @@ type Options struct {
 	Transform Transform         // may be nil
 	FailOn    validate.Severity // the least that makes a report not OK; Off for nothing
 	Files     FileCheck
+	FileCache FileCache // may be nil
 
 	Twice        bool    // Lint reads the source again, to see that ids and values stay
 	AllOrNothing bool    // store nothing if there is any error
@@ -66,6 +67,13 @@ const (
 	Download FileCheck = "download"
 	Skip     FileCheck = "skip"
 )
+
+// A FileCache remembers the files that have passed, so that a later run need not request them. It must be safe for concurrent use.
+type FileCache interface {
+	// Recall takes a key that holds neither a URL nor a credential.
+	Recall(key string) (content string, found bool)
+	Remember(key, content string)
+}
 
 // A Credential is a URL that the user configured. Requests to its origin, and
 // to no other, carry its header, and its host may be a private one.

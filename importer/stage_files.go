@@ -21,7 +21,7 @@ const (
 // fileStage requests each distinct file URL once, beside the pipeline. The rows
 // wait in the feed's order, whichever answer comes first.
 type fileStage struct {
-	inspect      func(url, field string) (normalize.Content, error)
+	inspect      func(url string, column *mapping.Column) (normalize.Content, error)
 	flags        *flagger
 	showProgress func()
 	next         func(*row) error
@@ -64,9 +64,7 @@ type awaitedFile struct {
 }
 
 func (s *fileStage) setUp(r *run, flags *flagger, next func(*row) error) {
-	s.inspect = func(url, field string) (normalize.Content, error) {
-		return inspect(r.ctx, r.client, url, field, r.options.Files)
-	}
+	s.inspect = r.inspectOrRecall
 	s.flags = flags
 	s.showProgress = r.showProgress
 	s.next = next
@@ -88,7 +86,7 @@ func (s *fileStage) check(row *row, record *mapping.Record) error {
 		column := &s.flags.columns[i]
 		for value := range column.Type.Values(record.Stored(i)) {
 			key := digestOf(value)
-			files = append(files, awaitedFile{s.probeOnce(key, value, column.Name), key, i, bytes.Clone(value)})
+			files = append(files, awaitedFile{s.probeOnce(key, value, column), key, i, bytes.Clone(value)})
 		}
 	}
 	return s.enqueue(row, files)
@@ -110,7 +108,7 @@ func (s *fileStage) enqueue(row *row, files []awaitedFile) error {
 	return s.release(false)
 }
 
-func (s *fileStage) probeOnce(key Digest, value []byte, field string) *probe {
+func (s *fileStage) probeOnce(key Digest, value []byte, column *mapping.Column) *probe {
 	if known := s.probes[key]; known != nil {
 		return known
 	}
@@ -119,7 +117,7 @@ func (s *fileStage) probeOnce(key Digest, value []byte, field string) *probe {
 	s.probes[key] = p
 	url := jsonx.String(value)
 	s.running.Go(func() {
-		p.content, p.err = s.inspect(url, field)
+		p.content, p.err = s.inspect(url, column)
 		s.done.Add(1)
 		close(p.done)
 	})

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"time"
 
 	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/httpx"
@@ -30,6 +31,9 @@ type walk struct {
 	pastFlyo bool           // Flyo would not have got to the current page
 	empties  []Page         // the empty pages since the last one with rows
 
+	waited          time.Duration // for pages
+	couldBeParallel bool
+
 	home            *url.URL // where the first page came from
 	uncredentialled []Page   // those that were asked for elsewhere, without the credentials
 }
@@ -51,6 +55,23 @@ func (w *walk) run(ctx context.Context) (Stop, error) {
 			w.reportDroppedCredentials()
 			return stop, nil
 		}
+		w.runAhead(ctx, page, *step.Next)
+	}
+}
+
+// runAhead starts the requests that are likely to follow a page.
+func (w *walk) runAhead(ctx context.Context, a *arrival, next paging.Request) {
+	forecaster, canForecast := w.pager.(paging.Forecaster)
+	isSequential := w.endpoint.Parallel <= 1
+	if !canForecast || isSequential && w.couldBeParallel {
+		return
+	}
+	most := min(max(w.endpoint.Parallel, 2), MaxParallel, w.maxPages-a.page.Number)
+	expected := forecaster.Forecast(&a.response, next, w.in.tally, most)
+	if isSequential {
+		w.couldBeParallel = len(expected) > 1
+	} else {
+		w.fetcher.guess(ctx, expected)
 	}
 }
 
@@ -58,7 +79,9 @@ func (w *walk) followsLinks() bool { return w.endpoint.Paging.Style == "" }
 
 // visit requests a page and takes its rows. It returns a stop if the read cannot go on from there.
 func (w *walk) visit(ctx context.Context, number int, step paging.Step) (*arrival, Stop, error) {
+	asked := time.Now()
 	got := w.get(ctx, step)
+	w.waited += time.Since(asked)
 	page := Page{Number: number, URL: got.request.URL.String(), Body: got.body, CutLine: got.CutLine}
 	w.checkOrigin(got, page)
 	if got.err != nil {
@@ -148,7 +171,8 @@ func (w *walk) checkContentType(got response, page Page) bool {
 // readAhead asks for the next page while this one is processed.
 func (w *walk) readAhead(ctx context.Context, a *arrival) {
 	foreseer, canForesee := w.pager.(paging.Foreseer)
-	if !canForesee || a.decoded != nil || a.page.Number == w.maxPages || !looksLikeRows(a.page.Body) {
+	// A request beside the guesses could fail for their sake, and its retry would show in the report.
+	if !canForesee || w.endpoint.Parallel > 1 || a.decoded != nil || a.page.Number == w.maxPages || !looksLikeRows(a.page.Body) {
 		return
 	}
 	if request, ok := foreseer.Foresee(&a.response); ok {

@@ -9,9 +9,11 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/feed"
+	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/report"
 	"github.com/flyo-import/flyo-import/validate"
 )
@@ -34,9 +36,16 @@ func checkFeeds(c *cli.Context, plan func(*feed.Feed) (work, error)) error {
 	if c.String("examples") == "all" && os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(15) // the report is nearly all of the heap, and it only grows
 	}
+	shared := sharing{limits: &httpx.Limits{}}
+	if cache, err := openCache(c); err != nil {
+		return err
+	} else if cache != nil {
+		shared.cache = cache
+		defer saveCache(c, cache)
+	}
 	var tasks []task
 	inputs := []string{c.String("store")}
-	err := eachFeed(c, func(f *feed.Feed) error {
+	err := eachFeed(c, shared, func(f *feed.Feed) error {
 		planned, planErr := plan(f)
 		location, err := f.Location()
 		configuredStore, _ := f.Config().Store.Get()
@@ -78,16 +87,37 @@ func checkOne(c *cli.Context, t task, out *output) error {
 	return exitFor(c, result)
 }
 
+// So many feeds of one command are read at a time.
+const feedsAtOnce = 8
+
+func runSideBySide(c *cli.Context, tasks []task) ([]*importer.Report, []error) {
+	show, stop := showProgress(c)
+	defer stop()
+	reports, errs := make([]*importer.Report, len(tasks)), make([]error, len(tasks))
+	watchers := sumProgress(show, len(tasks))
+	var running errgroup.Group
+	running.SetLimit(feedsAtOnce)
+	for i, t := range tasks {
+		running.Go(func() error {
+			reports[i], errs[i] = t.work(watchers[i])
+			return nil
+		})
+	}
+	_ = running.Wait() // one feed's error stops no other
+	return reports, errs
+}
+
 func checkMany(c *cli.Context, tasks []task, out *output) error {
 	many := report.Many{Command: commandName(c), Lang: validate.Lang(c.String("lang"))}
 	var results []*importer.Report
 	var checked []task
 	var failures []error
-	for _, t := range tasks {
-		result, err := t.run(c)
-		if c.Err() != nil {
-			return c.Err()
-		}
+	reports, errs := runSideBySide(c, tasks)
+	if c.Err() != nil {
+		return c.Err()
+	}
+	for i, t := range tasks {
+		result, err := reports[i], errs[i]
 		if err == nil {
 			results, checked = append(results, result), append(checked, t)
 		} else {

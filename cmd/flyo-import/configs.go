@@ -11,8 +11,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/internal/feed"
+	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/report"
 )
 
@@ -171,8 +173,14 @@ func configsIn(folder string) (paths []string, err error) {
 	return paths, err
 }
 
+// sharing is what the feeds of one command have in common. Either may be nil.
+type sharing struct {
+	limits *httpx.Limits
+	cache  importer.FileCache
+}
+
 // eachFeed is eachConfig for a command that makes requests.
-func eachFeed(c *cli.Context, visit func(*feed.Feed) error) error {
+func eachFeed(c *cli.Context, shared sharing, visit func(*feed.Feed) error) error {
 	if err := checkFlagsForMany(c); err != nil {
 		return usage(err)
 	}
@@ -180,6 +188,7 @@ func eachFeed(c *cli.Context, visit func(*feed.Feed) error) error {
 	if err != nil {
 		return err
 	}
+	overrides.Limits, overrides.Options.FileCache = shared.limits, shared.cache
 	return eachConfig(c, func(cfg *config.Config) error {
 		f, err := feed.New(cfg, overrides)
 		if err != nil {

@@ -23,7 +23,7 @@ func diffCommand() *cli.Command {
    flyo-import diff
    flyo-import diff --against yesterday.json --exit-code`,
 		Flags: slices.Concat([]cli.Flag{configsFlag(), forceFlag()},
-			dryRunFlags(), applyFlags(), outputFlags(), checkFlags(), windowFlags(), requestFlags()),
+			dryRunFlags(), applyFlags(), outputFlags(), checkFlags(), cacheFlags(), windowFlags(), requestFlags()),
 		Action: runDiff,
 	}
 }

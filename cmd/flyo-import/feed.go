@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/internal/feed"
 	"github.com/flyo-import/flyo-import/internal/store"
@@ -54,11 +56,24 @@ func readOverrides(c *cli.Context) (feed.Overrides, error) {
 		Stdin:   func() io.ReadCloser { return interruptible(c.Context, c.App.Reader) },
 		OnPause: func(host string, wait time.Duration) { announcePause(c, host, wait) },
 	}
+	overrides.OnSlowRead = func(name string, waited time.Duration) { suggestParallel(c, name, waited) }
 	flags := flagReader{Context: c}
+	flags.parse("parallel", fmt.Sprint("a number from 1 to ", importer.MaxParallel), func(value string) bool {
+		overrides.Parallel, _ = strconv.Atoi(value)
+		return 1 <= overrides.Parallel && overrides.Parallel <= importer.MaxParallel
+	})
 	flags.duration("wait", &overrides.Wait)
 	flags.instant("from", &overrides.From)
 	flags.instant("to", &overrides.To)
 	return overrides, cmp.Or(optionsErr, headerErr, flags.err)
+}
+
+func suggestParallel(c *cli.Context, feed string, waited time.Duration) {
+	if waited <= 10*time.Second || c.Bool("quiet") || c.Command.Name == "serve" {
+		return
+	}
+	warn(c, fmt.Sprintf("%s waited %s for its pages, one after the other. If the provider allows it, --parallel 8 or source.parallel is faster.",
+		feed, waited.Round(time.Second)))
 }
 
 func readHeaders(c *cli.Context) (http.Header, error) {

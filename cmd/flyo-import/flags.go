@@ -83,10 +83,18 @@ func filesFlag() cli.Flag {
 func checkFlags() []cli.Flag {
 	return []cli.Flag{
 		filesFlag(),
+		valueFlag("parallel", "1", "request up to `N` pages at a time, where their URLs can be foreseen"),
 		choice("fail-on", "exit 1 from this `SEVERITY` on", "error", "warning", "never"),
 		valueFlag("examples", strconv.Itoa(importer.DefaultOptions().Examples), "keep `N` examples of each finding and change, or all"),
 		valueFlag("baseline", "", "do not fail on the findings in this `FILE`"),
 		langFlag(),
+	}
+}
+
+func cacheFlags() []cli.Flag {
+	return []cli.Flag{
+		valueFlag("cache", "", "remember the files that pass in this `FOLDER`, and do not request them again"),
+		valueFlag("cache-for", "24h", "`DURATION` for which a file is remembered"),
 	}
 }
 

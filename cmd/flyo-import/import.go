@@ -24,7 +24,7 @@ Examples:
    flyo-import import
    flyo-import import -c events.yaml --prune --report json=report.json`,
 		Flags: slices.Concat([]cli.Flag{configsFlag()}, applyFlags(),
-			[]cli.Flag{forceFlag(), switchFlag("dry-run", "do what diff does")}, dryRunFlags(), outputFlags(), checkFlags(), windowFlags(), requestFlags()),
+			[]cli.Flag{forceFlag(), switchFlag("dry-run", "do what diff does")}, dryRunFlags(), outputFlags(), checkFlags(), cacheFlags(), windowFlags(), requestFlags()),
 		Action: runImport,
 	}
 }
@@ -37,15 +37,16 @@ func runImport(c *cli.Context) error {
 		return usage(errors.New("--against and --exit-code are for diff, or import --dry-run"))
 	}
 	var imported []*host.Feed
+	var stores host.Stores
 	err := checkFeeds(c, func(f *feed.Feed) (work, error) {
-		h := host.New(newLogger(c), nil, &host.Stores{}) // one for each feed, so that a store that fails stops no other
+		h := host.New(newLogger(c), nil, &stores) // one for each feed, so that a store that fails stops no other
 		hosted, err := h.Add(f, false)
+		imported = append(imported, hosted)
 		return func(w watcher) (*importer.Report, error) {
 			defer h.Close()
 			if err := h.Open(c.Context); err != nil {
 				return nil, err
 			}
-			imported = append(imported, hosted)
 			return hosted.Import(c.Context, w)
 		}, errors.Join(f.CheckImport(), err)
 	})

@@ -72,6 +72,7 @@ func writeStarter(c *cli.Context, file, location string, survey feed.Survey) err
 		Name: feedName(file, location), Location: cmp.Or(survey.URL, relativeTo(file, location)), Header: survey.Header,
 		Shape: survey.Shape, Inference: survey.Inference,
 		OtherRows: survey.OtherRows, Unfollowed: survey.Unfollowed, SparePaging: survey.SparePaging, ContentType: survey.ContentType,
+		CanParallel: survey.CanParallel,
 	}
 	if path := c.String("ca-cert"); path != "" {
 		starter.CACert = relativeTo(file, path)

@@ -22,7 +22,7 @@ Examples:
    flyo-import lint -c feeds --format github`,
 		Flags: slices.Concat(
 			[]cli.Flag{configsFlag(), switchFlag("twice", "read the source twice, to find ids and values that do not stay")},
-			outputFlags(), checkFlags(), windowFlags(), requestFlags()),
+			outputFlags(), checkFlags(), cacheFlags(), windowFlags(), requestFlags()),
 		Action: func(c *cli.Context) error {
 			return checkFeeds(c, func(f *feed.Feed) (work, error) {
 				return func(w watcher) (*importer.Report, error) { return f.WithProgress(w).Lint(c.Context) }, nil

@@ -2,6 +2,7 @@ package main
 
 import (
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -59,4 +60,25 @@ func describeProgress(p importer.Progress, lang validate.Lang) string {
 		text.EN, text.DE = text.EN+", {3:} of {4:file|files}", text.DE+", {3:} von {4:Datei|Dateien}"
 	}
 	return text.With(strconv.Itoa(p.Pages), strconv.Itoa(p.Rows), strconv.Itoa(p.FilesChecked), strconv.Itoa(p.Files)).In(lang)
+}
+
+// sumProgress returns a watcher for each of some runs, which together tell one of their sum.
+func sumProgress(show watcher, runs int) []watcher {
+	watchers := make([]watcher, runs)
+	var mu sync.Mutex
+	var sum importer.Progress
+	for i := 0; i < runs && show != nil; i++ {
+		var last importer.Progress
+		watchers[i] = func(p importer.Progress) {
+			mu.Lock()
+			defer mu.Unlock()
+			sum.Pages += p.Pages - last.Pages
+			sum.Rows += p.Rows - last.Rows
+			sum.Files += p.Files - last.Files
+			sum.FilesChecked += p.FilesChecked - last.FilesChecked
+			last = p
+			show(sum)
+		}
+	}
+	return watchers
 }

@@ -40,7 +40,7 @@ func (l *loader) load() (h *host.Host, names []string, err error) {
 	// Each state is taken before the file is read, so that no change is missed.
 	l.others, l.loaded = nil, stateOf(l.configs())
 	paths := map[string]string{}
-	err = eachFeed(c, func(f *feed.Feed) error {
+	err = eachFeed(c, sharing{}, func(f *feed.Feed) error {
 		if f.Config().Path == "" {
 			return fmt.Errorf("cannot read the config: there is no %s; name one with -c", config.DefaultFile)
 		}

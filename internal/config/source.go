@@ -12,7 +12,7 @@ import (
 
 // sourceKeys returns the keys of source.
 func sourceKeys() []string {
-	keys := []string{"url", "headers", "method", "body", "auth", "ca_cert", "rate", "format", "paging", "max_pages", "allow_empty", "report"}
+	keys := []string{"url", "headers", "method", "body", "auth", "ca_cert", "rate", "parallel", "format", "paging", "max_pages", "allow_empty", "report"}
 	return append(keys, formatKeys()...)
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 )
 
@@ -18,10 +19,11 @@ type Request struct {
 	Method   string          // empty means GET
 	Body     json.RawMessage // may be nil
 	Interval time.Duration   // the least time between two requests
+	Parallel int             // how many pages at a time
 }
 
 func (r *reader) request(source *node) Request {
-	request := Request{Interval: r.rate(source.get("rate"))}
+	request := Request{Interval: r.rate(source.get("rate")), Parallel: r.number(source.get("parallel"), 1, 1, importer.MaxParallel)}
 	if r.isPost(source) {
 		request.Method = http.MethodPost
 	}

@@ -29,6 +29,7 @@ type Starter struct {
 	OtherRows   []string        // the paths that might hold the rows too
 	Unfollowed  string          // why there may be more pages, if no way to them was found
 	SparePaging paging.Settings // a way of paging that the feed does not need yet
+	CanParallel bool            // its pages can be foreseen
 	ContentType string          // that of a JSON body, if Flyo would refuse it
 }
 

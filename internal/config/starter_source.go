@@ -69,6 +69,9 @@ func (s Starter) writePaging(out *bytes.Buffer) {
 	if s.Shape.MaxPages > 0 {
 		fmt.Fprintf(out, "  max_pages: %d # without it, links are followed for 100 pages\n", s.Shape.MaxPages)
 	}
+	if s.CanParallel {
+		out.WriteString("  # parallel: 4 # fetches so many pages at a time, if the provider allows it\n")
+	}
 	if spare := s.SparePaging; spare.Style != "" {
 		out.WriteString("  # All rows fit on one page today. The server pages its rows, and may not say so when there are more.\n")
 		out.WriteString("  # Flyo would then read only the first page. To read them all here:\n")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"net/http"
+	"time"
 
 	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/check"
@@ -16,9 +17,10 @@ import (
 // A Survey is what the init command finds out about a source.
 type Survey struct {
 	discover.Result
-	Header    http.Header
-	Inference *mapping.Inference // nil if no row could be read
-	Report    *importer.Report   // what is wrong with the pages that were read
+	Header      http.Header
+	CanParallel bool               // its pages can be foreseen
+	Inference   *mapping.Inference // nil if no row could be read
+	Report      *importer.Report   // what is wrong with the pages that were read
 }
 
 // Survey finds out how the source is read, and infers a mapping from its first rows.
@@ -26,10 +28,14 @@ func (f *Feed) Survey(ctx context.Context) (Survey, error) {
 	source := rereadable(f.source)
 	found, err := f.discover(ctx, source)
 	source, options := f.asDiscovered(source, found)
+	survey := Survey{Result: found, Header: f.overrides.Header}
+	if endpoint, isEndpoint := source.(importer.Endpoint); isEndpoint {
+		endpoint.CouldBeParallel = func(time.Duration) { survey.CanParallel = true }
+		source = endpoint
+	}
 	if err != nil {
 		source = failedSource{source, err}
 	}
-	survey := Survey{Result: found, Header: f.overrides.Header}
 	survey.Inference, survey.Report, err = importer.Infer(ctx, source, options)
 	return survey, err
 }

@@ -21,12 +21,14 @@ import (
 
 // Overrides are what a command says besides the config.
 type Overrides struct {
-	Command string           // its name, for messages
-	Options importer.Options // as the flags set them; the config adds its own
-	Source  string           // a URL, a file or -, in place of the configured source
-	Header  http.Header
-	Store   string
-	Wait    time.Duration // for a source that is starting
+	Command  string           // its name, for messages
+	Options  importer.Options // as the flags set them; the config adds its own
+	Source   string           // a URL, a file or -, in place of the configured source
+	Header   http.Header
+	Store    string
+	Parallel int           // 0 leaves it to the config
+	Limits   *httpx.Limits // of all feeds of the command; may be nil
+	Wait     time.Duration // for a source that is starting
 	// From and To are the window of an ordered report. Either may be zero.
 	From, To time.Time
 	// Without these, a streamed body may take longer and be larger than the options say.
@@ -36,6 +38,8 @@ type Overrides struct {
 
 	Stdin   func() io.ReadCloser
 	OnPause func(host string, wait time.Duration) // may be nil
+	// OnSlowRead is told how long a feed has waited for pages that it could have fetched side by side. It may be nil.
+	OnSlowRead func(feed string, waited time.Duration)
 }
 
 // A Feed is one config under one command.
@@ -114,7 +118,7 @@ func withGuards(guards config.Guards, overrides Overrides) importer.Options {
 func newSession(options importer.Options, overrides Overrides) *httpx.Session {
 	settings := httpx.Config{
 		Timeout: options.Timeout, Retries: options.Retries, AllowPrivate: options.AllowPrivate, RootCAs: options.RootCAs,
-		Secrets: options.Secrets, Log: options.Log, OnPause: overrides.OnPause, Wait: overrides.Wait,
+		Secrets: options.Secrets, Log: options.Log, OnPause: overrides.OnPause, Wait: overrides.Wait, Limits: overrides.Limits,
 	}
 	if !overrides.HasTimeout {
 		settings.StreamTimeout = maxStreamTime

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/config"
@@ -60,6 +61,10 @@ func (f *Feed) newPlainSource(shape config.Shape) (importer.Source, []httpx.Cred
 	request, err := f.config.Request.Get()
 	endpoint := importer.Endpoint{
 		URL: location, Header: f.overrides.Header, Method: request.Method, Body: request.Body, Bridged: login.OAuth2 != nil,
+	}
+	endpoint.Parallel = cmp.Or(f.overrides.Parallel, request.Parallel)
+	if tell := f.overrides.OnSlowRead; tell != nil && request.Interval == 0 {
+		endpoint.CouldBeParallel = func(waited time.Duration) { tell(f.Name(), waited) }
 	}
 	own := httpx.Credential{URL: location, Header: f.overrides.Header, Interval: request.Interval}
 	return withShape(endpoint, shape), []httpx.Credential{login, own}, err

@@ -61,13 +61,11 @@ func (c *Client) Do(ctx context.Context, request Request, read func(*http.Respon
 
 // hop makes one round trip, and returns where it redirects to, if it does.
 func (c *call) hop(ctx context.Context, target *url.URL) (next *url.URL, err error) {
-	if c.request.Queued {
-		leave, err := c.session.gate.enter(ctx, hostname(target))
-		if err != nil {
-			return nil, err
-		}
-		defer leave()
+	leave, err := c.session.limits.enter(ctx, c.request, target)
+	if err != nil {
+		return nil, err
 	}
+	defer leave()
 	if c.request.GivesUp {
 		if err := c.hangs.check(target.Host); err != nil {
 			return nil, err

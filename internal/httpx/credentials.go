@@ -2,6 +2,8 @@ package httpx
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -80,6 +82,16 @@ func (c *Client) SendsCredentials(target *url.URL, scope string) bool {
 		}
 	}
 	return false
+}
+
+// Fingerprint is a hash of all that decides whether the client gets a URL: its credentials, and what it may reach and trust.
+func (c *Client) Fingerprint(target *url.URL, scope string) [sha256.Size]byte {
+	config := c.session.config
+	facts := fmt.Appendln(nil, target, config.AllowPrivate, config.RootCAs != nil, c.routes.policy.hosts)
+	for _, s := range c.scopesFor(target, scope) {
+		facts = fmt.Appendln(facts, s.url.User, s.header, s.tokens != nil)
+	}
+	return sha256.Sum256(facts)
 }
 
 // People set these for other reasons than to log in.

@@ -32,7 +32,12 @@ var (
 )
 
 // NextLink finds the first rel="next" of RFC 8288 in all Link lines of the response from page.
-func NextLink(lines []string, page *url.URL) Next {
+func NextLink(lines []string, page *url.URL) Next { return findLink(lines, page, "next") }
+
+// LastLink returns the target of rel="last" as it is written, or nothing.
+func LastLink(lines []string, page *url.URL) string { return findLink(lines, page, "last").Target }
+
+func findLink(lines []string, page *url.URL, relation string) Next {
 	var next Next
 	for _, line := range lines {
 		var literals []string
@@ -62,7 +67,7 @@ func NextLink(lines []string, page *url.URL) Next {
 			for _, link := range linkheader.Parse(tight + tight[first[0]:first[1]]) {
 				switch rel := strings.ToLower(linkEscape.ReplaceAllString(literal(link.Rel), "$1")); {
 				case !startsAt(page, link, literal):
-				case slices.Contains(strings.Fields(rel), "next"):
+				case slices.Contains(strings.Fields(rel), relation):
 					return Next{Found: true, Target: strings.TrimSpace(literal(link.URL))}
 				case next.Malformed == "" && brokenNext.MatchString(rel):
 					next.Malformed = strings.TrimSpace(line)

@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"sync"
 	"time"
-
-	"golang.org/x/time/rate"
 )
 
 // MaxPause is how long one request waits, in all, for a host that sends Retry-After.
@@ -18,29 +16,15 @@ const MaxPause = 5 * time.Minute
 // A longer Retry-After is more likely a mistake than a ban, and must not silence a feed until its server is restarted.
 const maxRemembered = 24 * time.Hour
 
-// A pacer knows when each host may be asked next. The zero value is ready.
+// A pacer knows which hosts have asked for a pause. The zero value is ready.
 type pacer struct {
-	mu       sync.Mutex
-	limiters map[string]*rate.Limiter // by origin
-	pauses   map[string]pause
+	mu     sync.Mutex
+	pauses map[string]pause
 }
 
 type pause struct {
 	until     time.Time
 	announced bool
-}
-
-// limit spaces the requests to an origin.
-func (p *pacer) limit(target *url.URL, interval time.Duration) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.limiters == nil {
-		p.limiters = map[string]*rate.Limiter{}
-	}
-	if p.limiters[origin(target)] == nil {
-		// Requests arrive less evenly than they leave, and the server counts arrivals.
-		p.limiters[origin(target)] = rate.NewLimiter(rate.Every(interval+interval/20), 1)
-	}
 }
 
 // pause keeps requests from an origin for at least that long.
@@ -67,19 +51,19 @@ func (p *pacer) announce(target *url.URL) bool {
 	return paused && !current.announced
 }
 
-// state returns an origin's limiter, which may be nil, and what is left of its pause.
-func (p *pacer) state(target *url.URL) (*rate.Limiter, time.Duration) {
+// left returns what is left of an origin's pause.
+func (p *pacer) left(target *url.URL) time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.limiters) == 0 && len(p.pauses) == 0 {
-		return nil, 0
+	if len(p.pauses) == 0 {
+		return 0
 	}
 	key := origin(target)
 	left := time.Until(p.pauses[key].until)
 	if left <= 0 {
 		delete(p.pauses, key)
 	}
-	return p.limiters[key], max(left, 0)
+	return max(left, 0)
 }
 
 func (c *call) pauseHost(target *url.URL, wait time.Duration) {
@@ -94,7 +78,7 @@ func (c *call) awaitTurn(ctx context.Context, target *url.URL) error {
 		return nil
 	}
 	for {
-		limiter, wait := c.session.pacer.state(target)
+		limiter, wait := c.session.limits.limiter(target), c.session.pacer.left(target)
 		if wait > 0 {
 			if err := c.sitOut(ctx, target, wait); err != nil {
 				return err
@@ -107,14 +91,14 @@ func (c *call) awaitTurn(ctx context.Context, target *url.URL) error {
 		if err := sleep(ctx, limiter.Reserve().Delay()); err != nil {
 			return err
 		}
-		if _, wait := c.session.pacer.state(target); wait == 0 { // none began while we waited
+		if c.session.pacer.left(target) == 0 { // none began while we waited
 			return nil
 		}
 	}
 }
 
 func (c *call) sitOut(ctx context.Context, target *url.URL, wait time.Duration) error {
-	if c.paused+wait > MaxPause {
+	if c.paused+wait > MaxPause || c.request.IsGuess {
 		return &Error{Cause: Paused, Subject: target.Host}
 	}
 	c.paused += wait

@@ -21,6 +21,8 @@ type Request struct {
 	Follow   bool // though it is no GET, follow a 307 or 308 within the origin
 	Raw      bool // any status is an answer, a redirect too
 	Queued   bool // wait for one of the host's few slots; the wait is not timed
+	IsPage   bool // the same, with slots of their own
+	IsGuess  bool // it is tried once, and not at all while its host has asked for a pause
 	GivesUp  bool // fail at once if the client has had many time-outs in a row from the host
 	Streamed bool // the body may be long; see [Config.StreamTimeout]
 }

@@ -37,7 +37,7 @@ func (c *call) retry(ctx context.Context) error {
 // tryUntilUp waits for a server that is starting. That uses no retry, and the result does not tell of it.
 func (c *call) tryUntilUp(ctx context.Context) error {
 	wait := c.session.config.Wait
-	if wait == 0 || c.request.Queued || c.forJob {
+	if wait == 0 || c.request.Queued || c.request.IsGuess || c.forJob {
 		return c.try(ctx)
 	}
 	for {
@@ -65,7 +65,7 @@ func (c *call) try(ctx context.Context) error {
 func (c *call) mayRepeat(failure *Error) bool {
 	mayHaveHadItsEffect := c.request.Once && c.connected
 	waitsTooLong := failure.RetryAfter != nil && c.paused+*failure.RetryAfter > MaxPause
-	return failure.transient() && !failure.isFinal && !c.forJob && !mayHaveHadItsEffect && !waitsTooLong
+	return failure.transient() && !failure.isFinal && !c.forJob && !c.request.IsGuess && !mayHaveHadItsEffect && !waitsTooLong
 }
 
 // watchConnection notes when a request that may be sent only once gets a connection.

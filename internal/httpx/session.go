@@ -6,7 +6,7 @@
 //
 //	retry        repeats all that follows, so a retry counts against the rate
 //	redirect     follows redirects; the layers below see each hop
-//	gate         limits the queued requests to one host
+//	limits       bounds the requests at a time to one host
 //	hangs        gives up on a host that only times out
 //	credentials  adds the headers and the token of the target's origin
 //	pace         waits for the rate limit, and for the end of a Retry-After
@@ -17,6 +17,7 @@
 package httpx
 
 import (
+	"cmp"
 	"crypto/x509"
 	"log/slog"
 	"sync"
@@ -30,6 +31,7 @@ type Config struct {
 	StreamTimeout time.Duration
 	Retries       int
 	Wait          time.Duration // for a source that is starting
+	Limits        *Limits       // if set, they are shared with other sessions
 	AllowPrivate  bool
 	RootCAs       *x509.CertPool // nil means the system's
 	Secrets       []string       // values to redact besides those of the credentials
@@ -43,7 +45,7 @@ type Config struct {
 type Session struct {
 	config   Config
 	redactor Redactor
-	gate     gate
+	limits   *Limits
 	pacer    pacer
 	startup  startup
 
@@ -56,7 +58,7 @@ type Session struct {
 
 // NewSession makes no request.
 func NewSession(config Config) *Session {
-	s := &Session{config: config, tokens: map[*OAuth2]*tokenSource{}, clients: map[*Client]bool{}}
+	s := &Session{config: config, limits: cmp.Or(config.Limits, &Limits{}), tokens: map[*OAuth2]*tokenSource{}, clients: map[*Client]bool{}}
 	for _, secret := range config.Secrets {
 		s.redactor.Secret(secret)
 	}
@@ -92,7 +94,7 @@ func (s *Session) Client(credentials ...Credential) *Client {
 		c.scopes = append(c.scopes, scope{url: target, header: credential.Header, name: credential.Field, tokens: s.tokenSource(credential.OAuth2)})
 		trusted = append(trusted, hostname(target))
 		if credential.Interval > 0 {
-			s.pacer.limit(target, credential.Interval)
+			s.limits.space(target, credential.Interval)
 		}
 	}
 	c.routes = newRoutes(s.config, trusted)

@@ -71,3 +71,5 @@ datahub:
    paths: {login: /a, refresh: /b, send: /c, receive: /d, ack: "/e/{delivery}"}}
 ---
 source: {url: "https://example.com", ca_cert: ca.pem}
+---
+source: {url: "https://example.com", parallel: 4}
