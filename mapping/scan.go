@@ -2,12 +2,8 @@ package mapping
 
 import (
 	"bytes"
-	"errors"
-	"io"
 	"math"
 	"slices"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 )
@@ -20,11 +16,10 @@ const maxSpans = 1 << 21
 // A span is where a value is in the page. The zero value means absent.
 type span struct{ start, end uint32 }
 
-// A scanner finds the mapped values of rows, on tokens.
+// A scanner finds the mapped values of rows. Its methods take a place in the body, and return the next one or [jsonx.Invalid].
 type scanner struct {
 	tree
 	body  []byte
-	dec   *jsontext.Decoder
 	spans []span // tree.slots for each row
 	row   []span
 }
@@ -36,34 +31,35 @@ type Page struct {
 
 	body    []byte
 	noted   int // the rows whose spans the scanner holds
+	rest    int // where the last of those ends
 	scanner *scanner
 }
 
 // page reports whether body is a valid array of objects.
 func (s *scanner) page(body []byte) (Page, bool) {
 	page := Page{body: body, scanner: s}
-	s.body, s.dec, s.spans = body, jsonx.NewDecoder(body), s.spans[:0]
-	if open, err := s.dec.ReadToken(); err != nil || open.Kind() != '[' || uint64(len(body)) > math.MaxUint32 {
+	s.body, s.spans = body, s.spans[:0]
+	if uint64(len(body)) > math.MaxUint32 {
 		return page, false
 	}
-	if s.dec.PeekKind() == '{' {
-		page.FirstKeys = !bytes.HasPrefix(jsonx.TrimLeft(jsonx.TrimLeft(body[s.dec.InputOffset():])[1:]), []byte("}"))
-	}
-	for ; s.dec.PeekKind() == '{'; page.Rows++ {
-		if len(s.spans) < maxSpans {
-			page.noted++
-			if !s.nextRow() {
-				return page, false
-			}
-		} else if !s.value(nil) {
-			return page, false
+	at := jsonx.SkipSign(body, 0, '[')
+	page.FirstKeys = jsonx.ByteAt(body, jsonx.SkipSign(body, at, '{')) == '"'
+	for ; jsonx.ByteAt(body, at) != ']'; page.Rows++ {
+		if page.Rows > 0 {
+			at = jsonx.SkipSign(body, at, ',')
 		}
+		switch {
+		case jsonx.ByteAt(body, at) != '{':
+			return page, false
+		case len(s.spans) < maxSpans:
+			at = s.nextRow(at)
+			page.noted, page.rest = page.noted+1, at
+		default:
+			at = jsonx.SkipValue(body, at, 1)
+		}
+		at = jsonx.SkipSpace(body, at)
 	}
-	if closing, err := s.dec.ReadToken(); err != nil || closing.Kind() != ']' {
-		return page, false
-	}
-	_, err := s.dec.ReadToken()
-	return page, errors.Is(err, io.EOF)
+	return page, jsonx.SkipSpace(body, at+1) == len(body)
 }
 
 // each calls visit with the spans of every row, until it returns false.
@@ -74,22 +70,17 @@ func (p Page) each(visit func(row []span) bool) {
 			return
 		}
 	}
-	if p.noted == p.Rows {
-		return
-	}
-	s.dec = jsonx.NewDecoder(p.body)
-	_, _ = s.dec.ReadToken()
-	for range p.noted {
-		s.value(nil)
-	}
+	at := p.rest
 	for range p.Rows - p.noted {
-		if s.spans = s.spans[:p.noted*s.slots]; !s.nextRow() || !visit(s.row) {
+		s.spans = s.spans[:p.noted*s.slots]
+		at = s.nextRow(jsonx.SkipSign(s.body, at, ','))
+		if !visit(s.row) {
 			return
 		}
 	}
 }
 
-func (s *scanner) nextRow() bool {
+func (s *scanner) nextRow(at int) int {
 	if len(s.spans) > maxSpans/16 && cap(s.spans) < maxSpans {
 		// One step leaves no copies behind, and what is never written stays virtual.
 		s.spans = append(make([]span, 0, maxSpans+2*s.slots), s.spans...)
@@ -97,72 +88,62 @@ func (s *scanner) nextRow() bool {
 	s.spans = slices.Grow(s.spans, s.slots)[:len(s.spans)+s.slots]
 	s.row = s.spans[len(s.spans)-s.slots:]
 	clear(s.row)
-	_, err := s.dec.ReadToken()
-	return err == nil && s.members(&s.root)
+	return s.members(&s.root, at, 2) // the page's array is the first level
 }
 
-// members reads the rest of an object.
-func (s *scanner) members(n *node) bool {
-	for i := 0; ; i++ {
-		// A token is cheaper than a peek and a value, and its bytes are in the page.
-		start := s.dec.InputOffset()
-		if _, err := s.dec.ReadToken(); err != nil {
-			return false
+// members reads an object, which is at that depth.
+func (s *scanner) members(n *node, at, depth int) int {
+	body := s.body
+	at = jsonx.SkipSpace(body, at+1)
+	for i := 0; jsonx.ByteAt(body, at) != '}'; i++ {
+		if i > 0 {
+			at = jsonx.SkipSign(body, at, ',')
 		}
-		token := s.body[start:s.dec.InputOffset()]
-		if token[len(token)-1] == '}' {
-			return true
+		end := jsonx.SkipString(body, at)
+		if end == jsonx.Invalid {
+			return end
 		}
 		var child *node
-		if i < len(n.recent) && bytes.Equal(n.recent[i].token, token) {
+		if key := body[at:end]; i < len(n.recent) && bytes.Equal(n.recent[i].token, key) {
 			child = n.recent[i].child
 		} else {
-			child = s.member(n, i, token)
+			child = s.member(n, i, key)
 		}
-		if !s.value(child) {
-			return false
-		}
+		at = jsonx.SkipSpace(body, s.value(child, jsonx.SkipSign(body, end, ':'), depth))
 	}
+	return at + 1
 }
 
-// elements reads the rest of an array.
-func (s *scanner) elements(n *node) bool {
-	for i := 0; s.dec.PeekKind() != ']'; i++ {
-		if !s.value(n.element(i)) {
-			return false
+// elements reads an array, which is at that depth.
+func (s *scanner) elements(n *node, at, depth int) int {
+	at = jsonx.SkipSpace(s.body, at+1)
+	for i := 0; jsonx.ByteAt(s.body, at) != ']'; i++ {
+		if i > 0 {
+			at = jsonx.SkipSign(s.body, at, ',')
+		}
+		if at = jsonx.SkipSpace(s.body, s.value(n.element(i), at, depth)); at == jsonx.Invalid {
+			return at
 		}
 	}
-	_, err := s.dec.ReadToken()
-	return err == nil
+	return at + 1
 }
 
-// value reads the next value. n is nil if no path leads through it.
-func (s *scanner) value(n *node) bool {
-	if n != nil && len(n.children) > 0 {
-		s.forget(n)
-		if kind := s.dec.PeekKind(); kind == '{' || kind == '[' {
-			return s.container(n, kind)
-		}
+// value reads a value inside so many objects and arrays. n is nil if no path leads through it.
+func (s *scanner) value(n *node, at, depth int) (end int) {
+	if n == nil {
+		return jsonx.SkipValue(s.body, at, depth)
 	}
-	value, err := s.dec.ReadValue()
-	if err != nil || value[0] != '"' && len(value) > jsonx.MaxDepth/2 && jsonx.TooDeep(value, s.dec.StackDepth()) {
-		return false
+	s.forget(n)
+	switch mayEnter := len(n.children) > 0 && depth < jsonx.MaxDepth; {
+	case mayEnter && jsonx.ByteAt(s.body, at) == '{':
+		end = s.members(n, at, depth+1)
+	case mayEnter && jsonx.ByteAt(s.body, at) == '[':
+		end = s.elements(n, at, depth+1)
+	default:
+		end = jsonx.SkipValue(s.body, at, depth)
 	}
-	if n != nil {
-		end := uint32(s.dec.InputOffset())
-		s.row[n.slot] = span{end - uint32(len(value)), end}
-	}
-	return true
-}
-
-func (s *scanner) container(n *node, kind jsontext.Kind) bool {
-	if _, err := s.dec.ReadToken(); err != nil || s.dec.StackDepth() > jsonx.MaxDepth {
-		return false
-	}
-	start := uint32(s.dec.InputOffset()) - 1
-	ok := kind == '{' && s.members(n) || kind == '[' && s.elements(n)
-	s.row[n.slot] = span{start, uint32(s.dec.InputOffset())}
-	return ok
+	s.row[n.slot] = span{uint32(at), uint32(end)}
+	return end
 }
 
 // forget drops what an earlier use of the same key left below n: the last one wins whole.

@@ -27,6 +27,7 @@ type Normalizer struct {
 	unquoted, stripped, spelled []byte
 	days                        map[string]time.Time      // what dateparse has read; a feed names the same days over and over
 	zones                       map[string]*time.Location // those that values have named
+	lastEntity                  []string                  // as the arguments of its problem
 	sawDayFirst, sawMonthFirst  bool
 }
 

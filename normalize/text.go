@@ -80,7 +80,10 @@ var (
 func (n *Normalizer) strip(text []byte) []byte {
 	entity := firstEntity(text)
 	if entity != nil {
-		n.report(textEntities.Because(validate.Text{EN: "has {1}", DE: "enthält {1}"}, string(entity)))
+		if n.lastEntity == nil || string(entity) != n.lastEntity[0] { // it is nearly always the same one
+			n.lastEntity = []string{string(entity)}
+		}
+		n.report(textEntities.Because(validate.Text{EN: "has {1}", DE: "enthält {1}"}, n.lastEntity...))
 	}
 	scan := scanMarkup(n.stripped[:0], text, entity != nil)
 	n.stripped = scan.out

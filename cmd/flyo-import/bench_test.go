@@ -155,3 +155,16 @@ func BenchmarkCopy(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkProfile does the main work in this process, for the profile in default.pgo.
+func BenchmarkProfile(b *testing.B) {
+	feeds := []string{benchFeed(b, 100, false, 0), benchFeed(b, 100, false, 0), benchFeed(b, 100, true, 0)}
+	for b.Loop() {
+		for _, url := range feeds {
+			p := newProject(b, "", benchMapping)
+			for _, command := range []string{"lint", "import", "import"} {
+				p.exits(0, command, url, "--files=skip", "--fail-on=never")
+			}
+		}
+	}
+}

@@ -133,6 +133,9 @@ func (c *Collector) Word(p *validate.Problem, at *Place) validate.Finding {
 }
 
 func (c *Collector) group(rule *validate.Rule, at *Place) *group {
+	if groups := c.groups[rule]; len(groups) > 0 && groups[0].Field == at.Field { // the usual case needs no hash of the name
+		return groups[0]
+	}
 	if g := c.byField[groupKey{rule, at.Field}]; g != nil {
 		return g
 	}

@@ -19,9 +19,12 @@ var (
 	otherHeader = regexp.MustCompile(`(?i)rate|limit|quota|request|cache|retry|time|credit|error|query|queries|^access-control`)
 )
 
+// Nearly every page has these, and matching a name against the vocabulary is slow.
+var usualHeaders = []string{"Connection", "Content-Length", "Content-Type", "Date", "Link", "Server"}
+
 func (f *Facts) readHeader(status int, header http.Header) {
 	for _, name := range slices.Sorted(maps.Keys(header)) {
-		if otherHeader.MatchString(name) {
+		if slices.Contains(usualHeaders, name) || otherHeader.MatchString(name) {
 			continue
 		}
 		for _, value := range header[name] {
