@@ -19,7 +19,9 @@ func diffCommand() *cli.Command {
 	return &cli.Command{
 		Name: "diff", ArgsUsage: "[SOURCE]",
 		Usage: "show what import would do, and change nothing",
-		Description: `Examples:
+		Description: `Reads the source and compares it with the store, or with a JSON export (--against).
+
+Examples:
    flyo-import diff
    flyo-import diff --against yesterday.json --exit-code`,
 		Flags: slices.Concat([]cli.Flag{configsFlag(), forceFlag()},
@@ -29,13 +31,13 @@ func diffCommand() *cli.Command {
 }
 
 func forceFlag() cli.Flag {
-	return switchFlag("force", "store the rows even if a guard, such as field-vanished, would hold them back")
+	return switchFlag("force", "store the rows even if a guard, such as field-vanished, would stop the import")
 }
 
 func dryRunFlags() []cli.Flag {
 	return []cli.Flag{
 		valueFlag("against", "", "in a dry run, compare with this JSON export `FILE` instead of the store"),
-		switchFlag("exit-code", "in a dry run, exit 4 if rows would be inserted, updated or pruned, and nothing fails"),
+		switchFlag("exit-code", "in a dry run, exit 4 if rows would be inserted, updated or deleted, and nothing fails"),
 	}
 }
 

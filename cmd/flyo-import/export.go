@@ -13,13 +13,13 @@ import (
 func exportCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "export",
-		Usage: "print the stored rows, by source_id",
+		Usage: "print the stored rows, sorted by source_id",
 		Description: `Examples:
    flyo-import export > today.json
    flyo-import export --format csv > events.csv`,
 		Flags: []cli.Flag{configFlag(), storeFlag(), choice("format", "`FORMAT` of the rows", report.ExportFormats()...),
-			choice("delimiter", "`CHARACTER` between the cells of csv", ",", ";"),
-			switchFlag("archive", "print the archived files with their ids instead")},
+			choice("delimiter", "`CHARACTER` that separates CSV cells", ",", ";"),
+			switchFlag("archive", "list the archived files and their ids instead of the rows")},
 		Action: func(c *cli.Context) error {
 			layout := report.Layout{Format: c.String("format"), Semicolons: c.String("delimiter") == ";"}
 			if c.IsSet("delimiter") && layout.Format != "csv" {

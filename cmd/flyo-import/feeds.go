@@ -22,7 +22,7 @@ func feedsCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "feeds",
 		Usage: "list the feeds of a store, or rename or remove one",
-		Description: `It needs no config.
+		Description: `This command works without a config.
 
 Examples:
    flyo-import feeds
@@ -30,13 +30,13 @@ Examples:
 		Flags:  []cli.Flag{configFlag(), storeFlag(), choice("format", "`FORMAT` of the list", "text", "json")},
 		Action: listFeeds,
 		Subcommands: []*cli.Command{{
-			Name: "rename", ArgsUsage: "OLD NEW", Usage: "give a feed a new name, with its rows, history and jobs",
-			Description: "Change the name in its config too.\n\nExample:\n   flyo-import feeds rename events shows",
+			Name: "rename", ArgsUsage: "OLD NEW", Usage: "rename a feed; it keeps its rows, history and jobs",
+			Description: "Also change the name in the feed's config.\n\nExample:\n   flyo-import feeds rename events shows",
 			Flags:       []cli.Flag{configFlag(), storeFlag()}, Action: renameFeed,
 		}, {
-			Name: "remove", ArgsUsage: "NAME", Usage: "delete a feed with all that belongs to it",
-			Description: "Without --yes it only shows what would go.\n\nExample:\n   flyo-import feeds remove events --yes",
-			Flags:       []cli.Flag{configFlag(), storeFlag(), switchFlag("yes", "really delete it")}, Action: removeFeed,
+			Name: "remove", ArgsUsage: "NAME", Usage: "delete a feed and all of its data from the store",
+			Description: "Without --yes, it only shows a preview.\n\nExample:\n   flyo-import feeds remove events --yes",
+			Flags:       []cli.Flag{configFlag(), storeFlag(), switchFlag("yes", "confirm the deletion")}, Action: removeFeed,
 		}},
 	}
 }

@@ -65,12 +65,12 @@ func requestFlags() []cli.Flag {
 	defaults := importer.DefaultOptions()
 	return []cli.Flag{
 		repeatable("header", "send the `HEADER` 'Name: value' to the source's origin", "H"),
-		valueFlag("timeout", defaults.Timeout.String(), "`DURATION` of one request, body included"),
-		valueFlag("wait", "", "first wait up to this `DURATION` for a source that is starting"),
+		valueFlag("timeout", defaults.Timeout.String(), "longest `DURATION` of one request, including its body"),
+		valueFlag("wait", "", "wait up to this `DURATION` for the source to start before reading it"),
 		valueFlag("retries", strconv.Itoa(defaults.Retries), "try `N` more times after a network error, 408, 429 or 502 to 504"),
 		valueFlag("max-page-size", strings.ReplaceAll(humanize.IBytes(uint64(defaults.MaxPageSize)), " ", ""), "largest `SIZE` of a page after decompression"),
 		valueFlag("ca-cert", "", "also trust the certificates in this PEM `FILE`"),
-		switchFlag("allow-private", "follow the provider's URLs to private addresses too"),
+		switchFlag("allow-private", "follow URLs from the provider even if they lead to private addresses"),
 		switchFlag("quiet", "print no progress, and no text report unless the run fails", "q"),
 		switchFlag("verbose", "log each request with its status and time to stderr", "v"),
 	}
@@ -83,9 +83,9 @@ func filesFlag() cli.Flag {
 func checkFlags() []cli.Flag {
 	return []cli.Flag{
 		filesFlag(),
-		valueFlag("parallel", "1", "request up to `N` pages at a time, where their URLs can be foreseen"),
-		choice("fail-on", "exit 1 from this `SEVERITY` on", "error", "warning", "never"),
-		valueFlag("examples", strconv.Itoa(importer.DefaultOptions().Examples), "keep `N` examples of each finding and change, or all"),
+		valueFlag("parallel", "1", "request up to `N` pages at a time, if their URLs are predictable"),
+		choice("fail-on", "exit 1 on a finding of this `SEVERITY` or higher", "error", "warning", "never"),
+		valueFlag("examples", strconv.Itoa(importer.DefaultOptions().Examples), "`N` examples per finding and change, or all"),
 		valueFlag("baseline", "", "do not fail on the findings in this `FILE`"),
 		langFlag(),
 	}
@@ -93,8 +93,8 @@ func checkFlags() []cli.Flag {
 
 func cacheFlags() []cli.Flag {
 	return []cli.Flag{
-		valueFlag("cache", "", "remember the files that pass in this `FOLDER`, and do not request them again"),
-		valueFlag("cache-for", "24h", "`DURATION` for which a file is remembered"),
+		valueFlag("cache", "", "record in this `FOLDER` which files passed, and do not request them again"),
+		valueFlag("cache-for", "24h", "`DURATION` for which --cache remembers a file"),
 	}
 }
 
@@ -117,7 +117,7 @@ func applyFlags() []cli.Flag {
 	return []cli.Flag{
 		storeFlag(),
 		switchFlag("all-or-nothing", "store nothing if there is any error"),
-		switchFlag("prune", "delete the stored rows that a complete read no longer has"),
+		switchFlag("prune", "after a complete read, delete the stored rows that the source no longer has"),
 		valueFlag("prune-limit", fmt.Sprint(importer.DefaultOptions().PruneLimit), "refuse to prune over `PERCENT` of the stored rows"),
 	}
 }

@@ -17,8 +17,8 @@ import (
 func historyCommand() *cli.Command {
 	return &cli.Command{
 		Name: "history", ArgsUsage: "ID",
-		Usage: "tell what has happened to one record, the newest first",
-		Description: `ID is the record's source_id. The config's "history" says how long entries are kept.
+		Usage: "list the changes to one record, newest first",
+		Description: `ID is the record's source_id. The config key "history" sets how long entries are kept.
 
 Examples:
    flyo-import history evt-23

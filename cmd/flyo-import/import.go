@@ -17,8 +17,8 @@ func importCommand() *cli.Command {
 	return &cli.Command{
 		Name: "import", ArgsUsage: "[SOURCE]",
 		Usage: "store the valid rows that are new or changed",
-		Description: `An import is one transaction. Invalid rows keep their stored version, and rows that
-the source no longer has are kept unless you pass --prune, or the config has prune.
+		Description: `An import is one transaction. If a row is invalid, its stored version is kept.
+Rows that the source no longer has are kept too, unless you pass --prune or set prune in the config.
 
 Examples:
    flyo-import import

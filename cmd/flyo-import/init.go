@@ -24,8 +24,9 @@ func initCommand() *cli.Command {
 	return &cli.Command{
 		Name: "init", ArgsUsage: "SOURCE",
 		Usage: "write a commented starter config for a source",
-		Description: `It finds the format, the rows and the paging, with at most 20 extra requests to the
-source's URL. It reads a sample of the rows and no files. Credentials are written as ${NAME}.
+		Description: `Detects the source's format, where its rows are and how it is paged. This takes at most
+20 extra requests to the source's URL. Only a sample of the rows is read, and no files are requested.
+Credentials are written to the config as ${NAME} variables.
 
 Examples:
    flyo-import init https://api.example.com/events

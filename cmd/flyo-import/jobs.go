@@ -37,10 +37,10 @@ func jobsCommand() *cli.Command {
 		Subcommands: []*cli.Command{
 			sub("list", "", "list the jobs, oldest first", listJobs, format()),
 			sub("show", "ID", "show a job with its attempts", showJob, format()),
-			sub("retry", "ID", "give a job, or with the ID \"failed\" every failed one, a fresh set of attempts", retryJob),
-			sub("skip", "ID", "end a pending or failed job without doing it", skipJob),
-			sub("advance", "ID", "move a pending or failed task on along its success path without running it", advanceJob),
-			sub("run", "", "work until nothing is pending; exit 1 if a job fails", runJobs, slices.Concat(checkFlags(), requestFlags())...),
+			sub("retry", "ID", "retry a job with a new set of attempts; the ID \"failed\" retries all failed jobs", retryJob),
+			sub("skip", "ID", "end a pending or failed job without running it", skipJob),
+			sub("advance", "ID", "count a pending or failed task as succeeded, and start the tasks that follow it", advanceJob),
+			sub("run", "", "run the pending jobs; exit 1 if one fails", runJobs, slices.Concat(checkFlags(), requestFlags())...),
 		},
 	}
 }

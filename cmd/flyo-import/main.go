@@ -110,8 +110,10 @@ func newApp(stdin io.Reader, stdout, stderr io.Writer) *cli.App {
    flyo-import demo
    flyo-import lint https://api.example.com/events
 
-Exit codes: 0 clean, 1 findings, 2 wrong usage or config, 3 the tool failed,
-4 changes (diff --exit-code), 130 interrupted. Not affiliated with Flyo.`,
+Exit codes: 0 passed, 1 failed on a finding, 2 wrong usage or config, 3 the tool failed,
+4 rows would change (diff --exit-code), 130 interrupted.
+
+This project is not affiliated with Flyo.`,
 		UsageText: "flyo-import COMMAND [SOURCE] [flags]\nflyo-import help COMMAND",
 		Commands: []*cli.Command{
 			lintCommand(), initCommand(), previewCommand(), diffCommand(), importCommand(), exportCommand(), runsCommand(),

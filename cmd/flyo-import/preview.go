@@ -13,9 +13,9 @@ import (
 func previewCommand() *cli.Command {
 	return &cli.Command{
 		Name: "preview", ArgsUsage: "[SOURCE]",
-		Usage: "show some rows as they are sent and as they would be stored",
-		Description: `Use it to write a mapping by trying it. It reads no further than it must, and touches no store.
-It exits 1 if a row that it shows is invalid, or if it finds none.
+		Usage: "show a few rows as the source sends them and as they would be stored",
+		Description: `Use preview to try out a mapping. It stops reading once it has the rows, and does not use a store.
+It exits 1 if one of the rows shown is invalid, or if it finds no row.
 
 Examples:
    flyo-import preview

@@ -15,8 +15,9 @@ import (
 func runsCommand() *cli.Command {
 	return &cli.Command{
 		Name: "runs", ArgsUsage: "[ID]",
-		Usage: "list the imports, or show the report of one",
-		Description: fmt.Sprintf(`The store keeps the newest %d runs of each feed, failed ones too. The list is text or json.
+		Usage: "list past imports, or show the report of one",
+		Description: fmt.Sprintf(`The store keeps the newest %d runs of each feed, including failed ones.
+Without an ID, --format must be text or json.
 
 Examples:
    flyo-import runs

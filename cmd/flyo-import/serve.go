@@ -26,9 +26,9 @@ import (
 func serveCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "serve",
-		Usage: "import on schedule, work the jobs, and serve the stored rows as a feed for Flyo",
-		Description: `Each feed is at /feeds/NAME, and the status of all at /. SIGTERM stops it cleanly.
-It reads its configs again when they change, and on SIGHUP.
+		Usage: "import on a schedule, run the jobs, and serve the stored rows as a feed for Flyo",
+		Description: `Each feed is served at /feeds/NAME. The status page for all feeds is at /.
+The configs are reloaded when they change, and on SIGHUP. SIGTERM stops the server cleanly.
 
 Examples:
    flyo-import serve
@@ -39,7 +39,7 @@ Examples:
 			publicURLFlag(), tokenFlag(),
 			&cli.StringFlag{Name: "admin-token", EnvVars: []string{"FLYO_ADMIN_TOKEN"}, Usage: "`TOKEN` that opens the status page, /status and /metrics", DefaultText: "none"},
 			valueFlag("max-connections", strconv.Itoa(store.DefaultConnections), "open at most `N` connections to PostgreSQL"),
-			switchFlag("check", "only check the configs, their variables and the stores"),
+			switchFlag("check", "check the configs, their variables and the stores, then exit"),
 			choice("log-format", "`FORMAT` of the log on stderr", "text", "json"),
 		}, applyFlags(), checkFlags(), requestFlags()),
 		Action: runServe,
@@ -47,7 +47,7 @@ Examples:
 }
 
 func publicURLFlag() cli.Flag {
-	return valueFlag("public-url", "", "`URL` at which clients reach serve, for the links that they are given")
+	return valueFlag("public-url", "", "`URL` at which clients reach serve; links are built from it")
 }
 
 func tokenFlag() cli.Flag {

@@ -13,7 +13,8 @@ func sheetCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "sheet",
 		Usage: "print what to enter in Flyo: the URL, the id and the columns",
-		Description: `It says whether Flyo can read the source itself, or needs the feed of serve. It makes no request.
+		Description: `Also says whether Flyo can read the source directly or must read it through serve.
+This command makes no request.
 
 Examples:
    flyo-import sheet

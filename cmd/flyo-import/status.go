@@ -21,8 +21,8 @@ import (
 func statusCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "status",
-		Usage: "tell whether each feed is up to date; exit 1 if one is failing or stale",
-		Description: `It reads the stores, makes no request and changes nothing.
+		Usage: "show whether each feed is up to date; exit 1 if one is failing or stale",
+		Description: `This command only reads the stores. It makes no request and changes nothing.
 
 Examples:
    flyo-import status

@@ -21,7 +21,7 @@ func storeCommand() *cli.Command {
 		Name: "store", Usage: "copy the store, as a backup or to move it", Description: examples,
 		Subcommands: []*cli.Command{{
 			Name: "copy", ArgsUsage: "DEST", Usage: "copy all feeds to a new SQLite file or an empty PostgreSQL schema",
-			Description: "It copies one state, also while the store is in use, and changes nothing in it.\n\n" + examples,
+			Description: "The copy is consistent even if the store is in use. The original is not changed.\n\n" + examples,
 			Flags:       []cli.Flag{configFlag(), storeFlag()}, Action: copyStore,
 		}},
 	}
