@@ -58,7 +58,7 @@ func serveSample(c *cli.Context) error {
 	if _, err := fmt.Fprintf(c.App.Writer, sampleIsRunning, server.URL); err != nil {
 		return err
 	}
-	<-c.Context.Done()
+	<-c.Done()
 	return nil
 }
 

@@ -94,22 +94,22 @@ func writeStarter(c *cli.Context, file, location string, survey feed.Survey) err
 
 // nextCommand repeats the flags for which the config has no key.
 func nextCommand(c *cli.Context, file string, starter config.Starter) string {
-	command := "flyo-import lint"
+	words := []string{"flyo-import", "lint"}
 	if file != config.DefaultFile {
-		command += " -c " + file
+		words = append(words, "-c", file)
 	}
 	for _, flag := range []string{"timeout", "max-page-size"} {
 		if c.IsSet(flag) {
-			command += " --" + flag + " " + strings.ReplaceAll(c.String(flag), " ", "")
+			words = append(words, "--"+flag, strings.ReplaceAll(c.String(flag), " ", ""))
 		}
 	}
 	if c.Bool("allow-private") {
-		command += " --allow-private"
+		words = append(words, "--allow-private")
 	}
 	if starter.Location == "" {
-		command += " SOURCE"
+		words = append(words, "SOURCE")
 	}
-	return command
+	return strings.Join(words, " ")
 }
 
 // Only a plain word is taken from a URL: any other last segment may be a secret.
