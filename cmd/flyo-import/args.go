@@ -73,8 +73,10 @@ func findCommand(commands []*cli.Command, words []string, mayStop bool) (path []
 		hasOwnAction := command != nil && command.Action != nil
 		if len(words) == 0 && (mayStop || hasOwnAction) {
 			break
-		} else if len(words) == 0 {
-			return nil, nil, nil, errors.New("name a command: " + strings.Join(names, ", ") + "\n" + strings.Join(slices.Concat([]string{"flyo-import help"}, path), " ") + " says what each does")
+		}
+		if len(words) == 0 {
+			help := strings.Join(slices.Concat([]string{"flyo-import help"}, path), " ")
+			return nil, nil, nil, fmt.Errorf("name a command: %s\n%s says what each does", strings.Join(names, ", "), help)
 		}
 		i := slices.IndexFunc(commands, func(c *cli.Command) bool { return c.HasName(words[0]) })
 		if i < 0 && strings.Contains(words[0], "://") {

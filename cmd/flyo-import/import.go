@@ -24,7 +24,8 @@ Examples:
    flyo-import import
    flyo-import import -c events.yaml --prune --report json=report.json`,
 		Flags: slices.Concat([]cli.Flag{configsFlag()}, applyFlags(),
-			[]cli.Flag{forceFlag(), switchFlag("dry-run", "do what diff does")}, dryRunFlags(), outputFlags(), checkFlags(), cacheFlags(), windowFlags(), requestFlags()),
+			[]cli.Flag{forceFlag(), switchFlag("dry-run", "do what diff does")}, dryRunFlags(),
+			outputFlags(), checkFlags(), cacheFlags(), windowFlags(), requestFlags()),
 		Action: runImport,
 	}
 }

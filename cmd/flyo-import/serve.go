@@ -37,7 +37,10 @@ Examples:
 			configsFlag(),
 			valueFlag("listen", "127.0.0.1:8080", "`HOST:PORT` to listen on"),
 			publicURLFlag(), tokenFlag(),
-			&cli.StringFlag{Name: "admin-token", EnvVars: []string{"FLYO_ADMIN_TOKEN"}, Usage: "`TOKEN` that opens the status page, /status and /metrics", DefaultText: "none"},
+			&cli.StringFlag{
+				Name: "admin-token", EnvVars: []string{"FLYO_ADMIN_TOKEN"}, DefaultText: "none",
+				Usage: "`TOKEN` that opens the status page, /status and /metrics",
+			},
 			valueFlag("max-connections", strconv.Itoa(store.DefaultConnections), "open at most `N` connections to PostgreSQL"),
 			switchFlag("check", "check the configs, their variables and the stores, then exit"),
 			choice("log-format", "`FORMAT` of the log on stderr", "text", "json"),

@@ -48,7 +48,8 @@ func (r *reader) dataHub(n *node) *DataHub {
 	path := func(key, fallback string) string { return cmp.Or(r.text(paths.get(key)), fallback) }
 	hub.Paths.Login, hub.Paths.Refresh = path("login", "/auth/login"), path("refresh", "/auth/refresh")
 	hub.Paths.Send, hub.Paths.Receive = path("send", "/messages"), path("receive", "/messages")
-	if hub.Paths.Ack = strings.ReplaceAll(path("ack", "/messages/ack/{delivery}"), "{{delivery}}", "{delivery}"); !strings.Contains(hub.Paths.Ack, "{delivery}") {
+	hub.Paths.Ack = strings.ReplaceAll(path("ack", "/messages/ack/{delivery}"), "{{delivery}}", "{delivery}")
+	if !strings.Contains(hub.Paths.Ack, "{delivery}") {
 		r.fail(paths.get("ack"), "it needs {delivery} where the delivery's id goes")
 	}
 	return hub

@@ -134,7 +134,10 @@ func (h *Host) open(ctx context.Context, f *Feed) error {
 	}
 	f.Queue = engine.Queue(f.Name(), f.Session().Redactor().Text)
 	if h.server != nil {
-		h.server.Feeds[f.Name()] = &server.Feed{Store: f.store, Tokens: f.tokens, Health: f.health, Config: f.Config().Path, Connectors: map[string]func() string{}}
+		h.server.Feeds[f.Name()] = &server.Feed{
+			Store: f.store, Tokens: f.tokens, Health: f.health, Config: f.Config().Path,
+			Connectors: map[string]func() string{},
+		}
 	}
 	for _, attach := range f.attachers {
 		if err := attach(ctx); err != nil {

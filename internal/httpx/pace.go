@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// MaxPause is how long one request waits, in all, for a host that sends Retry-After.
-const MaxPause = 5 * time.Minute
+// maxPause is how long one request waits, in all, for a host that sends Retry-After.
+const maxPause = 5 * time.Minute
 
 // A longer Retry-After is more likely a mistake than a ban, and must not silence a feed until its server is restarted.
 const maxRemembered = 24 * time.Hour
@@ -98,7 +98,7 @@ func (c *call) awaitTurn(ctx context.Context, target *url.URL) error {
 }
 
 func (c *call) sitOut(ctx context.Context, target *url.URL, wait time.Duration) error {
-	if c.paused+wait > MaxPause || c.request.IsGuess {
+	if c.paused+wait > maxPause || c.request.IsGuess {
 		return &Error{Cause: Paused, Subject: target.Host}
 	}
 	c.paused += wait

@@ -64,7 +64,7 @@ func (c *call) try(ctx context.Context) error {
 
 func (c *call) mayRepeat(failure *Error) bool {
 	mayHaveHadItsEffect := c.request.Once && c.connected
-	waitsTooLong := failure.RetryAfter != nil && c.paused+*failure.RetryAfter > MaxPause
+	waitsTooLong := failure.RetryAfter != nil && c.paused+*failure.RetryAfter > maxPause
 	return failure.transient() && !failure.isFinal && !c.forJob && !c.request.IsGuess && !mayHaveHadItsEffect && !waitsTooLong
 }
 

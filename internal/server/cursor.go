@@ -67,7 +67,8 @@ func (c cursor) resolve(ctx context.Context, feed *store.Feed) (string, error) {
 		if !bytes.HasPrefix(id, []byte(c.after)) {
 			return io.EOF
 		}
-		if alike++; digestOf(id) == c.digest {
+		alike++
+		if digestOf(id) == c.digest {
 			found = string(id)
 			return io.EOF
 		}

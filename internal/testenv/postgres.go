@@ -93,7 +93,11 @@ func startPostgres() (err error) {
 	}
 	_, port, _ := net.SplitHostPort(server.host)
 	// A killed client loses nothing without fsync. Benchmarks pay for it.
-	options := "-p " + port + " -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=300 -c fsync=" + map[bool]string{true: "on", false: "off"}[benchmarking()]
+	fsync := "off"
+	if benchmarking() {
+		fsync = "on"
+	}
+	options := "-p " + port + " -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=300 -c fsync=" + fsync
 	return postgresCommand("pg_ctl", "start", "-w", "-D", data, "-l", filepath.Join(server.folder, "log"), "-o", options)
 }
 

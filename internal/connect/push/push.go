@@ -37,8 +37,11 @@ func (t Target) Apply(ctx context.Context, by string, rows []Row, record func(*s
 	}
 	options := t.Options
 	options.AllOrNothing = false // each row has a sender who waits for its own answer
+	recordOutcomes := store.Hook{During: func(_ context.Context, tx *sql.Tx, _ *store.Commit) error {
+		return record(tx, s.outcomes)
+	}}
 	// Ours is the last, so that the others see the connector's tables as they were.
-	hooks := append(slices.Clone(*t.Hooks), store.Hook{During: func(_ context.Context, tx *sql.Tx, _ *store.Commit) error { return record(tx, s.outcomes) }})
+	hooks := append(slices.Clone(*t.Hooks), recordOutcomes)
 	in := store.Import{Feed: options.Feed, PushedBy: by, Hooks: hooks, History: t.History}
 	report, err := t.Store.Import(ctx, in, func(w *store.Writer) (*importer.Report, error) {
 		return importer.Import(ctx, s, w, options)
