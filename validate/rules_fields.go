@@ -42,8 +42,8 @@ var fieldRules = []*Rule{
 			DE: "eine JSON-Zahl senden, Einheit oder Bemerkung in einem eigenen Feld, oder null, wenn es keine Zahl gibt",
 		},
 		OperatorFix: Text{
-			EN: "list the values that mean nothing under the field's blank",
-			DE: "Werte, die nichts bedeuten, unter blank des Felds aufführen",
+			EN: "remove a unit or currency with a transform, or keep the value with type: text; blank is only for values such as n/a",
+			DE: "Einheit oder Währung mit transform entfernen oder den Wert mit type: text behalten; blank ist nur für Werte wie n/a",
 		},
 	},
 	{
@@ -55,8 +55,8 @@ var fieldRules = []*Rule{
 		},
 		Fix: Text{EN: "send true or false, or null when it is not known", DE: "true oder false senden, oder null, wenn es nicht bekannt ist"},
 		OperatorFix: Text{
-			EN: "list the values that mean nothing under the field's blank",
-			DE: "Werte, die nichts bedeuten, unter blank des Felds aufführen",
+			EN: "turn other words into true or false with a transform; blank is only for values such as n/a",
+			DE: "andere Wörter mit transform in true oder false umwandeln; blank ist nur für Werte wie n/a",
 		},
 	},
 	{

@@ -13,6 +13,10 @@ var fileRules = []*Rule{
 			EN: "send the full https:// URL of the file, or null when there is none",
 			DE: "die vollständige https://-URL der Datei senden, oder null, wenn es keine gibt",
 		},
+		OperatorFix: Text{
+			EN: "if the value is a path, set the field's base to the URL that it is relative to",
+			DE: "wenn der Wert ein Pfad ist, base des Felds auf die URL setzen, auf die er sich bezieht",
+		},
 	},
 	{
 		Code: "file-unreachable", Severity: Error, Clause: ClauseFiles,

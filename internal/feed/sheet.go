@@ -73,10 +73,10 @@ func (f *Feed) FilesWarning() string {
 			perhaps = append(perhaps, field.Name)
 		}
 	}
-	const remedy = "; add archive: {dir: files} to the config, and the served feed points to our copies"
+	const remedy = "; in that case add archive: {dir: files} to the config and import again, and the served feed points to our copies"
 	switch {
 	case len(guarded) > 0:
-		return fmt.Sprintf("Flyo cannot fetch the files of %s, since they need our credentials%s", strings.Join(guarded, ", "), remedy)
+		return "Flyo cannot fetch the files of " + strings.Join(guarded, ", ") + " if they need the credentials that we send" + remedy
 	case len(perhaps) > 0:
 		return fmt.Sprintf("if the files of %s need the source's credentials, Flyo cannot fetch them%s", strings.Join(perhaps, ", "), remedy)
 	}

@@ -20,7 +20,7 @@ var happenings = map[importer.Action]validate.Text{
 	importer.Update:   {EN: "update", DE: "geändert"},
 	importer.Delete:   {EN: "delete", DE: "gelöscht"},
 	importer.Invalid:  {EN: "invalid, so not stored", DE: "ungültig, daher nicht gespeichert"},
-	importer.Missing:  {EN: "missing from the source, and kept", DE: "fehlt in der Quelle, behalten"},
+	importer.Missing:  {EN: "no longer sent or filtered out, and kept", DE: "nicht mehr gesendet oder herausgefiltert, behalten"},
 	importer.Restored: {EN: "restored, with the same values", DE: "wieder da, mit denselben Werten"},
 }
 

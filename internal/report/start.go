@@ -53,7 +53,10 @@ func Started(lang validate.Lang, s Start) string {
 			"Flyo kann diese Quelle nicht direkt lesen. Die Quelle hier importieren und Flyo auf flyo-import serve richten."))
 	}
 	if len(s.Variables) > 0 {
-		lines = append(lines, v.say("Credentials stay out of the file. Set: {1}", "Zugangsdaten stehen nicht in der Datei. Bitte setzen: {1}", strings.Join(s.Variables, ", ")))
+		lines = append(lines, v.say("Credentials stay out of the file. Set: {1}",
+			"Zugangsdaten stehen nicht in der Datei. Bitte setzen: {1}", strings.Join(s.Variables, ", ")))
+		lines = append(lines, v.say(`A header's variable holds the whole value, with any "Bearer " at its start.`,
+			`Die Variable eines Headers enthält den ganzen Wert, auch ein "Bearer " am Anfang.`))
 	}
 	lines = append(lines, v.say("Next: {1}", "Weiter mit: {1}", s.Next))
 	for i := range lines {

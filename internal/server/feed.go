@@ -26,7 +26,7 @@ const (
 // Flyo refuses [] anyway, and any other reader might take it as an order to delete everything.
 var (
 	errNoRows    = errors.New("the feed has no rows yet")
-	errNoneReady = errors.New("all rows of the feed are outdated, or wait for a copy of their files")
+	errNoneReady = errors.New("all rows of the feed are outdated, or wait for a copy of their files; run an import")
 )
 
 func (s *Server) feed(w http.ResponseWriter, r *http.Request) {
