@@ -92,7 +92,8 @@ func serve(kind Kind) error {
 // watchMemory sees a large allocation as soon as it is made, which is before most of it is filled.
 func watchMemory() {
 	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
-	for range time.Tick(5 * time.Millisecond) {
+	for {
+		time.Sleep(5 * time.Millisecond) // a ticker would read time.Local, which a Kind may be setting
 		metrics.Read(samples)
 		if samples[0].Value.Uint64()-samples[1].Value.Uint64() > MaxMemory {
 			os.Exit(exitMemory)
