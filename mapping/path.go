@@ -1,7 +1,6 @@
 package mapping
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strconv"
@@ -47,7 +46,7 @@ type node struct {
 }
 
 type recentKey struct {
-	token []byte // as in the page, with the comma and spaces before it
+	lead  []byte // the key as in the page, with the comma before it and the colon behind it
 	child *node  // nil if no path leads through it
 }
 
@@ -87,20 +86,25 @@ func (t *tree) addChild(parent *node, key string) {
 	parent.recent = nil
 }
 
-// member looks up the i-th key of an object, and remembers it for the next one.
-func (t *tree) member(n *node, i int, token []byte) *node {
-	key := jsonx.Text(token[bytes.IndexByte(token, '"'):], &n.scratch)
+// child looks up a quoted key of an object. It returns nil if no path leads through it.
+func (t *tree) child(n *node, quoted []byte) *node {
+	key := jsonx.Text(quoted, &n.scratch)
 	child := n.byKey[string(key)]
 	if child == nil && t.onOtherKey != nil {
 		t.onOtherKey(n.prefix + jsonx.EscapeKey(string(key)))
 	}
-	if i < maxRecent {
-		if i == len(n.recent) {
-			n.recent = append(n.recent, recentKey{})
-		}
-		n.recent[i] = recentKey{append(n.recent[i].token[:0], token...), child}
-	}
 	return child
+}
+
+// remember notes the i-th key of an object for the next one.
+func (n *node) remember(i int, lead []byte, child *node) {
+	if i >= maxRecent {
+		return
+	}
+	if i == len(n.recent) {
+		n.recent = append(n.recent, recentKey{})
+	}
+	n.recent[i] = recentKey{append(n.recent[i].lead[:0], lead...), child}
 }
 
 func (n *node) element(index int) *node {

@@ -96,22 +96,35 @@ func (s *scanner) members(n *node, at, depth int) int {
 	body := s.body
 	at = jsonx.SkipSpace(body, at+1)
 	for i := 0; jsonx.ByteAt(body, at) != '}'; i++ {
-		if i > 0 {
-			at = jsonx.SkipSign(body, at, ',')
-		}
-		end := jsonx.SkipString(body, at)
-		if end == jsonx.Invalid {
-			return end
+		if at == jsonx.Invalid {
+			return at
 		}
 		var child *node
-		if key := body[at:end]; i < len(n.recent) && bytes.Equal(n.recent[i].token, key) {
+		if i < len(n.recent) && bytes.HasPrefix(body[at:], n.recent[i].lead) {
 			child = n.recent[i].child
-		} else {
-			child = s.member(n, i, key)
+			at += len(n.recent[i].lead)
+		} else if child, at = s.key(n, i, at); at == jsonx.Invalid {
+			return at
 		}
-		at = jsonx.SkipSpace(body, s.value(child, jsonx.SkipSign(body, end, ':'), depth))
+		at = jsonx.SkipSpace(body, s.value(child, jsonx.SkipSpace(body, at), depth))
 	}
 	return at + 1
+}
+
+// key reads what leads to the i-th value of an object, up to the colon, and remembers it for the next object.
+func (s *scanner) key(n *node, i, at int) (child *node, end int) {
+	keyStart := at
+	if i > 0 {
+		keyStart = jsonx.SkipSign(s.body, at, ',')
+	}
+	keyEnd := jsonx.SkipString(s.body, keyStart)
+	end = jsonx.SkipSign(s.body, keyEnd, ':')
+	if end == jsonx.Invalid {
+		return nil, end
+	}
+	child = s.child(n, s.body[keyStart:keyEnd])
+	n.remember(i, s.body[at:end], child)
+	return child, end
 }
 
 // elements reads an array, which is at that depth.

@@ -95,6 +95,20 @@ func TestRowsWithMoreKeysThanAreRemembered(t *testing.T) {
 		mapPage(t, mapperOf(t, id), `[{`+wide+`"id":1},{"id":2,`+wide+`"y":0},{`+wide+`"id":3}]`))
 }
 
+func TestARowWithRememberedKeysIsCheckedAsStrictlyAsTheFirst(t *testing.T) {
+	const row = `{"id":1, "a" : {"b":"ü"},"c":[]}`
+	m := mapperOf(t, id, Field{Name: "b", From: []string{"a.b"}})
+	for i := 1; i < len(row); i++ {
+		for _, replacement := range []string{"", " ", ",", ":", `"`, "}", "x", "\xc1", "\xc3"} {
+			for _, rest := range []string{row[i+1:] + "]", ""} {
+				body := jsontext.Value("[" + row + "," + row[:i] + replacement + rest)
+				_, ok := m.Scan(body)
+				require.Equal(t, body.IsValid(jsontext.AllowDuplicateNames(true)), ok, "%s", body)
+			}
+		}
+	}
+}
+
 func decode(t *testing.T, data []byte) (value any) {
 	if len(data) > 0 {
 		dec := json.NewDecoder(bytes.NewReader(data))

@@ -27,9 +27,10 @@ var (
 // reportForm names those risks. stored is nil if the value then led nowhere.
 func (n *Normalizer) reportForm(m *moment, storedDay int, stored []byte) {
 	dependence := n.zoneDependence(m)
+	isPlaceholder := m.isPlaceholder()
 	// A value is offered only if it is surely the one that was meant. A provider will copy it.
 	guessesZone := n.Type == Datetime && !m.zoned && n.Zone == nil
-	isSure := !guessesZone && !m.shortYear && dependence == nil && !m.isPlaceholder()
+	isSure := !guessesZone && !m.shortYear && dependence == nil && !isPlaceholder
 	add := func(p validate.Problem) {
 		if isSure {
 			p.Send = string(stored)
@@ -59,7 +60,7 @@ func (n *Normalizer) reportForm(m *moment, storedDay int, stored []byte) {
 	}
 	switch {
 	case stored == nil:
-	case m.isPlaceholder():
+	case isPlaceholder:
 		n.report(datePlaceholder.Because(meansNoDate))
 	case dependence != nil:
 		n.report(validate.Problem{Rule: dateZoneDependent, Detail: *dependence})
@@ -111,6 +112,6 @@ var firstDays = []calendarDay{{1753, 1, 1}, {1899, 12, 30}, {1900, 1, 1}}
 
 func (m *moment) isPlaceholder() bool {
 	year, month, day := m.wall.Date()
-	isEpoch := m.zoned && m.instant().Equal(time.Unix(0, 0))
+	isEpoch := year <= 1970 && m.zoned && m.instant().Equal(time.Unix(0, 0))
 	return m.sentinel || isEpoch || year == 1 || year == 9999 || slices.Contains(firstDays, calendarDay{year, int(month), day})
 }

@@ -129,6 +129,8 @@ func SkipString(data []byte, at int) int {
 			return at + 1
 		case c == '\\':
 			at = skipEscape(data, at)
+		case isTwoByteRune(c, ByteAt(data, at+1)): // such as an umlaut
+			at += 2
 		case c >= utf8.RuneSelf:
 			at = skipRunes(data, at)
 		default:
@@ -153,6 +155,10 @@ func skipPlain(data []byte, at int) int {
 		at++
 	}
 	return at
+}
+
+func isTwoByteRune(first, second byte) bool {
+	return 0xc2 <= first && first <= 0xdf && 0x80 <= second && second <= 0xbf
 }
 
 // skipRunes skips the characters that are not ASCII.

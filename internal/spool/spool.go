@@ -93,6 +93,7 @@ func (s *Spool) Each(visit func(Entry) error) error {
 				return err
 			}
 		}
+		s.buffer, s.records = nil, nil // the visitor may need the memory
 		return s.merge(visit)
 	}
 	s.sort()

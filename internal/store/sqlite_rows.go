@@ -1,10 +1,8 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -97,32 +95,4 @@ func (b *sqliteBatch) flush(ctx context.Context, tx *sql.Tx) (err error) {
 	}
 	b.args, b.bytes, b.rows = b.args[:0], b.bytes[:0], 0
 	return err
-}
-
-// index has SQLite join thousands of rows into one, since a row costs more in
-// the driver than in the database. No UTF-8 text has the byte FF.
-func (*sqlite) index(ctx context.Context, q Querier, feed int64, visit func([]byte, importer.Digest, bool)) error {
-	const size = len(importer.Digest{})
-	for after := ""; ; {
-		var ids, digests, deltaOnly []byte
-		if err := q.QueryRowContext(ctx, `SELECT CAST(group_concat(source_id, x'ff') AS BLOB), CAST(group_concat(digest, '') AS BLOB),
-			CAST(group_concat(source_id, x'ff') FILTER (WHERE delta_only) AS BLOB)
-			FROM (SELECT source_id, digest, delta_only FROM flyo_rows WHERE feed_id = $1 AND source_id > $2 ORDER BY source_id LIMIT 8192)`,
-			feed, after).Scan(&ids, &digests, &deltaOnly); err != nil || len(ids) == 0 {
-			return err
-		}
-		if len(digests) != size*(bytes.Count(ids, []byte{0xff})+1) {
-			return errors.New("flyo_rows is damaged: a digest does not have 16 bytes")
-		}
-		for id := range bytes.SplitSeq(ids, []byte{0xff}) {
-			next, later, _ := bytes.Cut(deltaOnly, []byte{0xff})
-			isDeltaOnly := bytes.Equal(id, next)
-			if isDeltaOnly {
-				deltaOnly = later
-			}
-			visit(id, importer.Digest(digests), isDeltaOnly)
-			digests = digests[size:]
-		}
-		after = string(ids[bytes.LastIndexByte(ids, 0xff)+1:])
-	}
 }
