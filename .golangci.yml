@@ -27,7 +27,8 @@ linters:
       rules:
         helpers:
           list-mode: lax
-          files: ["**/internal/httpx/*.go", "**/internal/jsonx/*.go", "**/internal/idset/*.go", "**/internal/spool/*.go", "**/internal/suggest/*.go", "**/internal/child/*.go", "**/internal/filecache/*.go", "**/fixtures/*.go", "!$test"]
+          files: ["**/internal/httpx/*.go", "**/internal/jsonx/*.go", "**/internal/idset/*.go", "**/internal/spool/*.go", "**/internal/suggest/*.go", "**/internal/child/*.go", "**/internal/pause/*.go", "**/internal/filecache/*.go", "**/fixtures/*.go", "!$test"]
+          allow: [github.com/flyo-import/flyo-import/internal/pause]
           deny: &module
             - pkg: github.com/flyo-import/flyo-import/
               desc: imports point downward; see docs/architecture.md

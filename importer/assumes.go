@@ -4,8 +4,8 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
+	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/normalize"
 )
 
@@ -46,6 +46,4 @@ func (r *run) assumes() []string {
 	return append([]string{}, slices.Sorted(maps.Keys(used))...)
 }
 
-var withoutEscapes = strings.NewReplacer(`\\`, "", `\.`, "")
-
-func isNested(path string) bool { return strings.Contains(withoutEscapes.Replace(path), ".") }
+func isNested(path string) bool { return len(jsonx.Steps(path)) > 1 }

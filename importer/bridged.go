@@ -26,8 +26,8 @@ var (
 		DE: "Flyo folgt nur Link-Headern, über höchstens 100 Seiten, und würde Zeilen verpassen",
 	}
 	isNeither = validate.Text{
-		EN: "the body is not a JSON array of the rows, and Link headers do not reach all rows in at most 100 pages",
-		DE: "der Body ist kein JSON-Array der Zeilen, und Link-Header erreichen nicht alle Zeilen in höchstens 100 Seiten",
+		EN: "the body is not a JSON array of the rows, and Flyo would miss rows: it follows only Link headers, for at most 100 pages",
+		DE: "der Body ist kein JSON-Array der Zeilen, und Flyo würde Zeilen verpassen: Es folgt nur Link-Headern, über höchstens 100 Seiten",
 	}
 )
 

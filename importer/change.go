@@ -87,3 +87,30 @@ func appendEdits(edits []edit, before, after []byte) []edit {
 	}
 	return edits[:start+len(changed)]
 }
+
+func (r *run) listChanges(store Store, writes []Write) error {
+	r.report.Changes = slices.Grow(r.report.Changes, len(writes))
+	for portion := range slices.Chunk(writes, 100) {
+		described, err := Describe(r.ctx, store, portion)
+		if err != nil {
+			return err
+		}
+		for _, change := range described {
+			r.report.Changes = append(r.report.Changes, redacted(change, r.redactor.Text))
+		}
+		clear(portion) // the report has copies
+	}
+	return nil
+}
+
+func redacted(change Change, redact func(string) string) Change {
+	change.SourceID = redact(change.SourceID)
+	for name, field := range change.Fields {
+		change.Fields[name] = FieldChange{redactedValue(field.Old, redact), redactedValue(field.New, redact)}
+	}
+	return change
+}
+
+func redactedValue(value []byte, redact func(string) string) []byte {
+	return bytes.Clone(jsonx.Rewrite(value, redact)) // without the room that it has grown into
+}

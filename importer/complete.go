@@ -19,8 +19,11 @@ var (
 		EN: `the source stopped with "{1}", which is not its end`,
 		DE: `die Quelle hat mit "{1}" angehalten, was nicht ihr Ende ist`,
 	}
-	gaveNoReason = validate.Text{EN: "the source did not say why it stopped", DE: "die Quelle hat nicht gesagt, warum sie angehalten hat"}
-	fixStop      = validate.Text{EN: "let the source be read to its end", DE: "die Quelle bis zu ihrem Ende lesen lassen"}
+	gaveNoReason = validate.Text{
+		EN: "the source did not say why it stopped",
+		DE: "die Quelle hat nicht gesagt, warum sie angehalten hat",
+	}
+	fixStop = validate.Text{EN: "let the source be read to its end", DE: "die Quelle bis zu ihrem Ende lesen lassen"}
 )
 
 // judgeEnd reports what speaks against a complete read, once the source has stopped.

@@ -182,6 +182,7 @@ func TestBehindEmptyPages(t *testing.T) {
 		{OK(`[]`), ""},
 		{Reply(204, ""), ""},
 		{Reply(410, ""), ""},
+		{Reply(410, `{"error":"the cursor has expired"}`), "request-failed"},
 		{Reply(500, ""), "request-failed"},
 		{OK(Rows("b")), "page-gap"},
 	} {
@@ -233,6 +234,16 @@ func TestALinkThatLeavesTheCredentialsBehind(t *testing.T) {
 		assert.Equal(t, "credentials-dropped link-origin", codes(report))
 		assert.Equal(t, complete, report.Source.Complete)
 	}
+}
+
+func TestAFirstPageThatLeavesTheCredentialsBehindIsOnRecord(t *testing.T) {
+	api, other := NewServer(t), NewServer(t)
+	api.Handle("/", Reply(302, "", "Location: "+other.Pages(Rows("a"))))
+	source := importer.Endpoint{URL: api.URL + "/"}
+	assert.Empty(t, load(t, source, &importer.MemoryStore{}, options()).Source.Details)
+	source.Header = http.Header{"X-Api-Key": {"s3cret-key"}}
+	report := load(t, source, &importer.MemoryStore{}, options())
+	assert.Equal(t, map[string]string{"redirected_without_credentials_to": other.URL}, report.Source.Details)
 }
 
 func TestPushedRowsDoNotWidenThePruneLimit(t *testing.T) {

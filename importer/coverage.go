@@ -9,6 +9,8 @@ func coverageOf(about Description, options Options) coverage {
 	return coverage{about.Delta, about.Bridged, options.AllowEmpty}
 }
 
+func (c coverage) isSnapshot() bool { return !c.delta }
+
 // isReadByFlyo is true if Flyo would read the source itself, and not the feed that we serve.
 func (c coverage) isReadByFlyo() bool { return !c.delta && !c.bridged }
 

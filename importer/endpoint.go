@@ -11,11 +11,6 @@ import (
 	"github.com/flyo-import/flyo-import/internal/paging"
 )
 
-const (
-	contractPages = 100    // as many as Flyo reads
-	pagingPages   = 10_000 // the default with a paging style
-)
-
 // MaxParallel is the most pages that are requested at a time.
 const MaxParallel = 16
 
@@ -75,7 +70,7 @@ func (e Endpoint) Read(ctx context.Context, in *Intake) (Stop, error) {
 
 func (e Endpoint) maxPages() int {
 	if e.Paging.Style != "" {
-		return cmp.Or(e.MaxPages, pagingPages)
+		return cmp.Or(e.MaxPages, paging.BridgedPages)
 	}
-	return cmp.Or(e.MaxPages, contractPages)
+	return cmp.Or(e.MaxPages, paging.ContractPages)
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"sync/atomic"
 
+	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/paging"
 )
@@ -98,7 +99,7 @@ func (f *fetcher) httpRequest(page paging.Request) httpx.Request {
 	request.Follow = true
 	request.IsPage = true
 	request.Streamed = f.endpoint.Streamed
-	request.Header.Set("Accept", "application/json, text/json, */*;q=0.1")
+	request.Header.Set("Accept", check.AcceptedTypes)
 	if f.endpoint.Format != nil {
 		request.Header.Set("Accept", "*/*")
 	}

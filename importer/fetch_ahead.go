@@ -69,7 +69,8 @@ func (f *fetcher) takeGuess(request paging.Request) (got response, ok bool) {
 	}
 	f.guesses[0] = nil
 	f.guesses = f.guesses[1:]
-	if <-first.done; first.got.err == nil {
+	<-first.done
+	if first.got.err == nil {
 		return first.got, true
 	}
 	// The server may have been too busy, so the next try has it alone.

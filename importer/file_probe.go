@@ -49,7 +49,8 @@ func inspect(ctx context.Context, client *httpx.Client, target *url.URL, field s
 		return err
 	}
 	request := httpx.Request{
-		URL: target, Queued: true, GivesUp: true, Streamed: depth == Download, Scope: field, Header: http.Header{"Accept": {"*/*"}},
+		URL: target, Scope: field, Header: http.Header{"Accept": {"*/*"}},
+		IsFile: true, Queued: true, GivesUp: true, Streamed: depth == Download,
 	}
 	if depth == Probe {
 		// A server that honours the range keeps the connection usable. Any other is hung up on.
@@ -85,7 +86,8 @@ func sniff(r *http.Response, depth FileCheck) (normalize.Content, error) {
 	}
 	if err == nil && depth == Download {
 		var rest int64
-		if rest, err = io.Copy(io.Discard, io.LimitReader(r.Body, maxFileSize)); int64(len(head))+rest > maxFileSize {
+		rest, err = io.Copy(io.Discard, io.LimitReader(r.Body, maxFileSize))
+		if int64(len(head))+rest > maxFileSize {
 			err = tooLarge
 		}
 	}

@@ -12,10 +12,13 @@ import (
 var (
 	seemsEscaped = validate.Text{
 		EN: "{1}; the URL holds &amp;, so it seems to be escaped for HTML",
-		DE: "{2}; die URL enthält &amp; und scheint für HTML maskiert zu sein",
+		DE: "{1}; die URL enthält &amp; und scheint für HTML maskiert zu sein",
 	}
 	fixEscaped = validate.Text{EN: "send the URL with & in place of &amp;", DE: "die URL mit & statt &amp; senden"}
-	fixOutage  = validate.Text{EN: "find out why the server failed, if that happens again", DE: "klären, warum der Server versagt hat, falls das wieder vorkommt"}
+	fixOutage  = validate.Text{
+		EN: "find out why the server failed, if that happens again",
+		DE: "klären, warum der Server versagt hat, falls das wieder vorkommt",
+	}
 )
 
 // judgeFile returns what is wrong with a file that has been requested, or nil. An error is not the file's fault.
@@ -40,7 +43,7 @@ func judgeFile(column *mapping.Column, url string, got *probe) (*validate.Proble
 		p.Rule = fileUnverified
 		p = p.FixedBy(fixOutage)
 	case strings.Contains(url, "&amp;") && !p.Ours && p.Rule != fileUnverified:
-		p.Detail = seemsEscaped.With(p.Detail.In(validate.English), p.Detail.In(validate.German))
+		p.Detail = around(seemsEscaped, p.Detail)
 		p = p.FixedBy(fixEscaped)
 	}
 	return &p, nil

@@ -114,7 +114,8 @@ const pathSearches = 10
 
 // likelyPath returns the path under which the first rows now have their stored values, or else the one with the nearest name.
 func (s *snapshot) likelyPath(field *vanishedField) (string, error) {
-	if s.searches++; s.searches > pathSearches {
+	s.searches++
+	if s.searches > pathSearches {
 		return field.Nearest, nil
 	}
 	mapper := s.run.pipeline.mapper()

@@ -93,7 +93,8 @@ func (s *snapshot) findRenamed(gone []string) (found renamed, err error) {
 		content, _ := contentOf(w.Data, fields)
 		if n, isKnown := twins.Find(content[:]); isKnown && w.Action == Insert && twins.Value(n).rows > 0 {
 			twins.Value(n).rows--
-			if found.rows++; found.rows == 1 {
+			found.rows++
+			if found.rows == 1 {
 				found.oldID, found.newID = gone[twins.Value(n).first], string(w.ID)
 			}
 		}

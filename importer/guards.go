@@ -48,10 +48,11 @@ var (
 func (r *run) guardRowCount(accepted int) int {
 	valid, least := r.report.Rows.Valid, r.options.Expect.MinRows
 	wasRead := r.intake.rows > 0 || r.intake.complete()
+	wasForced, forcedAt := accepted > 0, accepted-1
 	switch {
-	case valid >= least || !wasRead || r.coverage.delta:
+	case valid >= least || !wasRead || !r.coverage.isSnapshot():
 		return 0
-	case accepted > 0 && valid >= accepted-1:
+	case wasForced && valid >= forcedAt:
 		return accepted
 	}
 	r.fire(tooFewRows.Because(rowsAreFew, strconv.Itoa(valid), strconv.Itoa(least)), check.Place{Rows: valid})

@@ -59,7 +59,7 @@ func compare(ctx context.Context, command string, source Source, store Store, op
 		return nil, err
 	}
 	report := r.finish()
-	if command != "import" || r.storesNothing() {
+	if !r.writes() || r.storesNothing() {
 		return report, nil
 	}
 	report.Diff.Applied = true

@@ -100,7 +100,7 @@ func (in *Intake) Fail(p validate.Problem, page Page) {
 	in.report(p, page, at)
 }
 
-var onSecondRead = validate.Text{EN: "{1} (on the second read)", DE: "{2} (beim zweiten Abruf)"}
+var onSecondRead = validate.Text{EN: "{1} (on the second read)", DE: "{1} (beim zweiten Abruf)"}
 
 func (in *Intake) report(p validate.Problem, page Page, at check.Place) {
 	if at.Incomplete {
@@ -111,7 +111,7 @@ func (in *Intake) report(p validate.Problem, page Page, at check.Place) {
 		if isNews := at.Incomplete && in.first.complete(); !isNews {
 			return
 		}
-		p.Detail = onSecondRead.With(p.Detail.In(validate.English), p.Detail.In(validate.German))
+		p.Detail = around(onSecondRead, p.Detail)
 	}
 	if p.Rule.AtRisk && !in.isOff(p.Rule) && in.run.riskFrom == 0 {
 		in.run.riskFrom = in.pages + 1 // the rows so far are not behind it

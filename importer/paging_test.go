@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"net/http"
 	"strconv"
@@ -216,6 +217,28 @@ func TestARefusalForAnotherCauseIsNoEnd(t *testing.T) {
 	}
 }
 
+func TestAShortPageShowsNoEndIfRowsHaveFollowedOneBefore(t *testing.T) {
+	api := NewServer(t)
+	api.Handle("/", InTurn(OK(Rows("a b c")), OK(Rows("d")), OK(Rows("e f")), Reply(400, "")))
+	assert.False(t, load(t, byPage(api.URL+"/"), &importer.MemoryStore{}, options()).Source.Complete)
+}
+
+func TestNewCursorsAreFollowedThroughManyEmptyPages(t *testing.T) {
+	api := NewServer(t)
+	api.Handle("/", func(w http.ResponseWriter, r *http.Request) {
+		position, _ := strconv.Atoi(strings.TrimPrefix(r.URL.Query().Get("after"), "c"))
+		rows := map[int]string{0: "a", 30: "b"}[position]
+		OK(fmt.Sprintf(`{"data":%s,"next":"c%d"}`, Rows(rows), position+1))(w, r)
+	})
+	source := importer.Endpoint{
+		URL: api.URL + "/", Format: formats.Wrapped{Rows: "data"}, Paging: importer.Paging{Style: "cursor", Parameter: "after", From: "next"},
+	}
+	report := load(t, source, &importer.MemoryStore{}, options())
+	assert.Equal(t, 2, report.Rows.Valid)
+	assert.True(t, report.Source.Complete, "a server may name a new cursor for ever")
+	assert.Len(t, api.Hits("/"), 31+101)
+}
+
 func TestAServerThatFiltersItsPagesMayLeaveOneEmpty(t *testing.T) {
 	api := NewServer(t)
 	api.Handle("/", InTurn(OK(Rows("a b")), OK(Rows("c")), OK(Rows("d")), OK(`[]`), OK(Rows("e")), OK(`[]`)))
@@ -256,4 +279,11 @@ func TestACursorThatCameEncodedIsAlsoTriedAsItCame(t *testing.T) {
 	report := load(t, source, &importer.MemoryStore{}, options())
 	assert.Equal(t, 2, report.Rows.Valid)
 	assert.True(t, report.Source.Complete)
+}
+
+func TestAPageOfUnknownLengthIsReadUnderTheLargestLimit(t *testing.T) {
+	api, o := NewServer(t), options()
+	api.Handle("/", OK(Rows("a"), "Transfer-Encoding: chunked"))
+	o.MaxPageSize = math.MaxInt64
+	assert.Equal(t, 1, lint(t, api.URL+"/", o).Rows.Valid)
 }

@@ -94,6 +94,12 @@ func newRun(ctx context.Context, command string, source Source, options Options)
 	return r, nil
 }
 
+// usesStore is true of a diff and an import.
+func (r *run) usesStore() bool { return r.report.Command == "diff" || r.writes() }
+
+// writes is true of an import.
+func (r *run) writes() bool { return r.report.Command == "import" }
+
 func (r *run) prepareReshaping() {
 	r.pace = usualPace
 	if lookups := r.options.Lookups; len(lookups) > 0 {
@@ -154,7 +160,7 @@ func (r *run) read() error {
 // freeLargePage returns a large page's memory before the store needs its own.
 // The garbage collector would let as much garbage pile up as that page is large.
 func (r *run) freeLargePage() {
-	if r.intake.largest > maxReadAhead && r.report.Command != "lint" {
+	if r.intake.largest > maxReadAhead && r.usesStore() {
 		r.pipeline.mapper().Scan(nil)
 		runtime.GC()
 	}
@@ -181,7 +187,6 @@ func (r *run) finish() *Report {
 	report.Findings = r.findings.Findings()
 	report.Contract = r.contract()
 	report.Assumes = r.assumes()
-	report.Twice = r.twice != nil
 	if report.Source.Complete && !report.Source.Delta {
 		report.BaselineUnmatched = r.findings.Unmatched()
 	}

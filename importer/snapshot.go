@@ -30,7 +30,7 @@ type snapshot struct {
 }
 
 func newSnapshot(r *run, changes *changeList) (*snapshot, error) {
-	s := &snapshot{run: r, ids: &r.pipeline.identify.ids, changes: changes, dryRun: r.report.Command != "import", names: fieldNames{}}
+	s := &snapshot{run: r, ids: &r.pipeline.identify.ids, changes: changes, dryRun: !r.writes(), names: fieldNames{}}
 	if err := changes.store.Index(r.ctx, s.enter); err != nil {
 		return nil, err
 	}
@@ -247,7 +247,8 @@ func (s *snapshot) pruneRefusal(missing int) *validate.Problem {
 	case missing > 0 && unnamed > 0:
 		return new(pruneRefused.Because(rowsHadNoID, strconv.Itoa(unnamed)).ForOperator(fixOthersFirst))
 	case missing > s.run.options.PruneAlways && 100*float64(missing) > limit*float64(s.delivered):
-		return new(pruneRefused.Because(tooManyAreMissing, strconv.Itoa(missing), strconv.Itoa(s.delivered), strconv.FormatFloat(limit, 'f', -1, 64)))
+		percent := strconv.FormatFloat(limit, 'f', -1, 64)
+		return new(pruneRefused.Because(tooManyAreMissing, strconv.Itoa(missing), strconv.Itoa(s.delivered), percent))
 	}
 	return nil
 }

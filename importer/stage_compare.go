@@ -2,9 +2,7 @@ package importer
 
 import (
 	"bytes"
-	"slices"
 
-	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/internal/spool"
 	"github.com/flyo-import/flyo-import/mapping"
 )
@@ -62,9 +60,8 @@ func newChangeList(r *run, store Store) *changeList {
 	c := &changeList{store: store, limit: r.options.Examples, listed: map[Action][]Write{}}
 	c.mapping, c.remappings = &r.mapping, map[*MappingSummary]remapping{}
 	c.tracker, _ = store.(Tracker)
-	isImport := r.report.Command == "import"
-	c.states = stateBook{tracker: c.tracker, findings: r.findings, writes: isImport, before: map[string]State{}}
-	c.keepsHistory = isImport && c.tracker != nil && c.tracker.KeepsHistory()
+	c.states = stateBook{tracker: c.tracker, findings: r.findings, writes: r.writes(), before: map[string]State{}}
+	c.keepsHistory = r.writes() && c.tracker != nil && c.tracker.KeepsHistory()
 	return c
 }
 
@@ -77,7 +74,7 @@ func (c *changeList) close() {
 func (c *changeList) changeset(r *run, report *Report) *Changeset {
 	return &Changeset{
 		Report: report, Mapping: r.mapping, Len: c.counts.Insert + c.counts.Update + c.counts.Pruned,
-		IsSnapshot: !r.coverage.delta, AcceptedRows: c.acceptedRows,
+		IsSnapshot: r.coverage.isSnapshot(), AcceptedRows: c.acceptedRows,
 		writes: &c.writes, events: [2]*spool.Spool{&c.edits, &c.states.events},
 	}
 }
@@ -129,31 +126,4 @@ func (r *run) finishComparison(changes *changeList) error {
 		}
 	}
 	return nil
-}
-
-func (r *run) listChanges(store Store, writes []Write) error {
-	r.report.Changes = slices.Grow(r.report.Changes, len(writes))
-	for portion := range slices.Chunk(writes, 100) {
-		described, err := Describe(r.ctx, store, portion)
-		if err != nil {
-			return err
-		}
-		for _, change := range described {
-			r.report.Changes = append(r.report.Changes, redacted(change, r.redactor.Text))
-		}
-		clear(portion) // the report has copies
-	}
-	return nil
-}
-
-func redacted(change Change, redact func(string) string) Change {
-	change.SourceID = redact(change.SourceID)
-	for name, field := range change.Fields {
-		change.Fields[name] = FieldChange{redactedValue(field.Old, redact), redactedValue(field.New, redact)}
-	}
-	return change
-}
-
-func redactedValue(value []byte, redact func(string) string) []byte {
-	return bytes.Clone(jsonx.Rewrite(value, redact)) // without the room that it has grown into
 }

@@ -72,7 +72,10 @@ var (
 		EN: "we take that for a feed without rows, but Flyo itself refuses an empty array",
 		DE: "wir nehmen das als Feed ohne Zeilen, aber Flyo selbst lehnt ein leeres Array ab",
 	}
-	fixNoRows      = validate.Text{EN: "nothing, if there really are no records now", DE: "nichts, wenn es zurzeit wirklich keine Datensätze gibt"}
+	fixNoRows = validate.Text{
+		EN: "nothing, if there really are no records now",
+		DE: "nichts, wenn es zurzeit wirklich keine Datensätze gibt",
+	}
 	bodyIsEmpty    = validate.Text{EN: "the body is []", DE: "der Body ist []"}
 	firstRowIsBare = validate.Text{EN: "the first row is {}", DE: "die erste Zeile ist {}"}
 	providerSays   = validate.Text{EN: `the body says "{1}"`, DE: `der Body meldet "{1}"`}

@@ -92,7 +92,7 @@ func (s *enrichStage) start(ctx context.Context, lookup Lookup, row []byte) *rep
 var (
 	isNoSingleValue = validate.Text{EN: `"{1}" is no single value`, DE: `"{1}" ist kein einzelner Wert`}
 	fixSingleValue  = validate.Text{EN: `send "{1}" as a string or a number`, DE: `"{1}" als String oder Zahl senden`}
-	requestGave     = validate.Text{EN: "{1}: {2}", DE: "{1}: {3}"}
+	requestGave     = validate.Text{EN: "{2}: {1}", DE: "{2}: {1}"}
 	replyIsNoJSON   = validate.Text{EN: "the reply is not JSON", DE: "die Antwort ist kein JSON"}
 	replyIsTooDeep  = validate.Text{EN: "the reply is nested too deeply", DE: "die Antwort ist zu tief verschachtelt"}
 )
@@ -109,7 +109,7 @@ func fillURL(template string, row []byte) (url string, failure *validate.Problem
 		switch {
 		case value == nil || value[0] == 'n' || value[0] == 'f' || normalize.Blank([]byte(jsonx.String(value))):
 			isBlank = true
-		case value[0] == '{' || value[0] == '[':
+		case jsonx.IsContainer(value):
 			failure = new(lookupFailed.Because(isNoSingleValue, path).FixedBy(fixSingleValue, path))
 		}
 		return httpx.Escape(jsonx.String(value))
@@ -123,7 +123,7 @@ func fillURL(template string, row []byte) (url string, failure *validate.Problem
 func (s *enrichStage) request(ctx context.Context, lookup Lookup, url string) (value []byte, failure *validate.Problem) {
 	failed := func(why validate.Text) ([]byte, *validate.Problem) {
 		why = why.Edit(s.redactor.Text)
-		return []byte(jsonx.Null), new(lookupFailed.Because(requestGave, s.redactor.URL(url), why.In(validate.English), why.In(validate.German)))
+		return []byte(jsonx.Null), new(validate.Problem{Rule: lookupFailed, Detail: around(requestGave, why, s.redactor.URL(url))})
 	}
 	target, err := httpx.Parse(url)
 	var got httpx.Reply

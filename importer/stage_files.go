@@ -27,7 +27,7 @@ type fileStage struct {
 	next         func(*row) error
 	columns      []int // those to check
 
-	probes       map[Digest]*probe // by URL
+	probes       map[Digest]*probe // by probeKey
 	passed       map[normalize.Content]*probe
 	waiting      []*waitingRow
 	waitingBytes int
@@ -85,7 +85,7 @@ func (s *fileStage) check(row *row, record *mapping.Record) error {
 	for _, i := range s.columns {
 		column := &s.flags.columns[i]
 		for value := range column.Type.Values(record.Stored(i)) {
-			key := digestOf(value)
+			key := probeKey(value, column)
 			files = append(files, awaitedFile{s.probeOnce(key, value, column), key, i, bytes.Clone(value)})
 		}
 	}
@@ -106,6 +106,14 @@ func (s *fileStage) enqueue(row *row, files []awaitedFile) error {
 	s.waiting = append(s.waiting, waiting)
 	s.waitingBytes += len(row.data)
 	return s.release(false)
+}
+
+// probeKey is equal for files that get the same request. A field with a url of its own may send credentials of its own.
+func probeKey(url []byte, column *mapping.Column) Digest {
+	if column.URL == "" {
+		return digestOf(url)
+	}
+	return digestOf(append([]byte(column.Name), url...))
 }
 
 func (s *fileStage) probeOnce(key Digest, value []byte, column *mapping.Column) *probe {

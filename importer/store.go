@@ -42,7 +42,8 @@ type Changeset struct {
 	Len     int // of the inserts, updates and deletes
 	// IsSnapshot is false if only some of the feed's rows were read on purpose.
 	IsSnapshot bool
-	// AcceptedRows is for a [Tracker] to give back. It stands for a number of rows below Expect.MinRows that was forced.
+	// AcceptedRows is for a [Tracker] to give back. If an import was forced with fewer rows than Expect.MinRows,
+	// it is their number plus one. Otherwise it is 0.
 	AcceptedRows int
 
 	writes *spool.Spool

@@ -78,6 +78,7 @@ func (r *run) readAgain() error {
 	if r.twice == nil || r.pipeline == nil || r.intake.rows == 0 || r.pipeline.mapper().ID < 0 {
 		return nil
 	}
+	r.report.Twice = true
 	r.twice.urls = map[int]string{}
 	second := newIntake(r)
 	second.first = r.intake

@@ -31,3 +31,10 @@ func TestTwice(t *testing.T) {
 		assert.Equal(t, 2, report.Rows.Read, name)
 	}
 }
+
+func TestAReportClaimsASecondReadOnlyIfThereWasOne(t *testing.T) {
+	api, o := NewServer(t), options()
+	o.Twice = true
+	assert.True(t, lint(t, api.Pages(Rows("a")), o).Twice)
+	assert.False(t, lint(t, api.URL+"/absent", o).Twice)
+}

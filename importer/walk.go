@@ -106,12 +106,14 @@ func (w *walk) visit(ctx context.Context, number int, step paging.Step) (*arriva
 
 	repeatsBefore := w.repeatedIDs()
 	rows, ok, err := w.in.receive(a)
+	setsParameter := !w.followsLinks() && number > 1
+	hasOnlyRepeats := w.in.reshaper == nil && w.repeatedIDs()-repeatsBefore == rows
 	switch {
 	case !ok || err != nil:
 		return nil, StopInvalidPage, err
 	case rows == 0:
 		w.empties = append(w.empties, page)
-	case !w.followsLinks() && number > 1 && w.in.reshaper == nil && w.repeatedIDs()-repeatsBefore == rows:
+	case setsParameter && hasOnlyRepeats:
 		w.failRepeat(hasNoNewRow, page)
 		return nil, StopCycle, nil
 	default:
@@ -140,7 +142,7 @@ func (w *walk) get(ctx context.Context, step paging.Step) response {
 func (w *walk) arrive(got response, page Page) *arrival {
 	a := w.in.newArrival(page, paging.Page{Request: got.request, URL: got.URL, Status: got.status, Header: got.header}, got.decoded)
 	if got.decoded == nil {
-		a.response.JSON, _, _ = check.BOM(got.body) // it is valid by the time that a pager reads it
+		a.response.JSON, _, _ = check.BOM(got.body) // it has been checked by the time of the pager's Next
 	}
 	return a
 }
@@ -172,7 +174,11 @@ func (w *walk) checkContentType(got response, page Page) bool {
 func (w *walk) readAhead(ctx context.Context, a *arrival) {
 	foreseer, canForesee := w.pager.(paging.Foreseer)
 	// A request beside the guesses could fail for their sake, and its retry would show in the report.
-	if !canForesee || w.endpoint.Parallel > 1 || a.decoded != nil || a.page.Number == w.maxPages || !looksLikeRows(a.page.Body) {
+	if !canForesee || w.endpoint.Parallel > 1 {
+		return
+	}
+	isPlainArray := a.decoded == nil && looksLikeRows(a.page.Body)
+	if !isPlainArray || a.page.Number == w.maxPages {
 		return
 	}
 	if request, ok := foreseer.Foresee(&a.response); ok {
@@ -238,7 +244,7 @@ func (w *walk) flyoGetsPast(a *arrival) bool {
 	if !w.in.run.about.Bridged {
 		return true
 	}
-	return a.page.Number < contractPages && httpx.NextLink(a.response.Header.Values("Link"), a.response.URL).Found
+	return a.page.Number < paging.ContractPages && httpx.NextLink(a.response.Header.Values("Link"), a.response.URL).Found
 }
 
 func (w *walk) failPaging(p validate.Problem, page Page) {

@@ -18,7 +18,7 @@ var (
 	}
 	lostParameter = validate.Text{
 		EN: `the next link has lost the credential in "{2}"; {1}`,
-		DE: `der Next-Link hat die Zugangsdaten in "{2}" verloren; {3}`,
+		DE: `der Next-Link hat die Zugangsdaten in "{2}" verloren; {1}`,
 	}
 	fixLostParameter = validate.Text{
 		EN: `keep the parameter "{1}" in each next link`,
@@ -34,6 +34,7 @@ var (
 func (w *walk) checkOrigin(got response, page Page) {
 	if page.Number == 1 {
 		w.home = got.URL
+		w.recordRedirectWithoutCredentials(got)
 	}
 	if httpx.SameOrigin(got.URL, w.home) {
 		return
@@ -44,6 +45,14 @@ func (w *walk) checkOrigin(got response, page Page) {
 	client := w.in.run.client
 	if client.SendsCredentials(w.home, "") && !client.SendsCredentials(got.URL, "") {
 		w.uncredentialled = append(w.uncredentialled, Page{Number: page.Number, URL: page.URL})
+	}
+}
+
+// recordRedirectWithoutCredentials is for the first page. That is no finding, since an export often redirects to a signed URL.
+func (w *walk) recordRedirectWithoutCredentials(got response) {
+	client := w.in.run.client
+	if got.err == nil && client.SendsCredentials(got.request.URL, "") && !client.SendsCredentials(got.URL, "") {
+		w.in.Record("redirected_without_credentials_to", got.URL.Scheme+"://"+got.URL.Host)
 	}
 }
 
@@ -68,7 +77,7 @@ func (w *walk) lostQueryCredential(got response) (validate.Problem, bool) {
 		if redactor.Hides(name) && !got.request.URL.Query().Has(name) {
 			p, _ := check.Request(requestFailed, got.err)
 			answer := p.Detail.Edit(redactor.Text)
-			p.Detail = lostParameter.With(answer.In(validate.English), name, answer.In(validate.German))
+			p.Detail = around(lostParameter, answer, name)
 			return p.FixedBy(fixLostParameter, name).ForOperator(pageOnOwnURL), true
 		}
 	}

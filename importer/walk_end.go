@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/envelope"
 	"github.com/flyo-import/flyo-import/internal/httpx"
@@ -17,16 +15,19 @@ import (
 
 // This file tells the ways in which servers end a feed from the ways in which they fail.
 
-// How many empty pages in a row we look behind.
-const maxEmptyPages = 5
-
 var refusalsPastEnd = []int{http.StatusBadRequest, http.StatusNotFound, http.StatusRequestedRangeNotSatisfiable}
 
 var (
-	redirectsBack   = validate.Text{EN: "it redirects to page {1}", DE: "sie leitet auf Seite {1} weiter"}
-	rowsFollow      = validate.Text{EN: "this page is empty, and page {2} has {1:row|rows}", DE: "diese Seite ist leer, und Seite {2} hat {1:Zeile|Zeilen}"}
-	repeatsPage     = validate.Text{EN: "it has the same rows as page {1}", DE: "sie hat dieselben Zeilen wie Seite {1}"}
-	hasNoNewRow     = validate.Text{EN: "all of its rows were on earlier pages", DE: "alle ihre Zeilen standen schon auf früheren Seiten"}
+	redirectsBack = validate.Text{EN: "it redirects to page {1}", DE: "sie leitet auf Seite {1} weiter"}
+	rowsFollow    = validate.Text{
+		EN: "this page is empty, and page {2} has {1:row|rows}",
+		DE: "diese Seite ist leer, und Seite {2} hat {1:Zeile|Zeilen}",
+	}
+	repeatsPage = validate.Text{EN: "it has the same rows as page {1}", DE: "sie hat dieselben Zeilen wie Seite {1}"}
+	hasNoNewRow = validate.Text{
+		EN: "all of its rows were on earlier pages",
+		DE: "alle ihre Zeilen standen schon auf früheren Seiten",
+	}
 	repeatsTheFirst = validate.Text{
 		EN: `it has the same rows as page 1, so the parameter "{1}" may be ignored`,
 		DE: `sie hat dieselben Zeilen wie Seite 1; vielleicht wird der Parameter "{1}" ignoriert`,
@@ -50,8 +51,9 @@ func (w *walk) afterFailure(got response, page Page) (Stop, error) {
 	status := httpx.StatusOf(got.err)
 	failure, _ := errors.AsType[*httpx.Error](got.err)
 	isRefusal := page.Number > 1 && slices.Contains(refusalsPastEnd, status) && !envelope.NamesOtherCause(failure.Body)
+	isGone := status == http.StatusGone && !envelope.NamesOtherCause(failure.Body)
 	switch {
-	case len(w.empties) > 0 && (isRefusal || status == http.StatusGone):
+	case len(w.empties) > 0 && (isRefusal || isGone):
 		return StopEmptyPage, nil
 	case isRefusal && w.in.tally.MayBePastEnd(paging.EndRefused):
 		return StopLastPage, nil
@@ -103,7 +105,7 @@ func (w *walk) endsAtEmptyPage(step paging.Step) bool {
 	if step.Problem != nil && !leadsBack {
 		return false
 	}
-	if step.Next != nil && len(w.empties) <= maxEmptyPages {
+	if step.Next != nil && len(w.empties) <= w.in.tally.MaxEmptyPages() {
 		return false
 	}
 	if step.Next != nil || leadsBack || !w.followsLinks() {
@@ -120,7 +122,7 @@ func (w *walk) judge(a *arrival) Stop {
 	if a.page.Number > 1 && a.lacksRows() && w.mayLeaveOutRows(a) {
 		a.decoded.Problem = nil
 	}
-	content := w.contentOf(a.page.Body, a.decoded)
+	content := w.summarize(a.page.Body, a.decoded)
 	earlier := w.pageWith(content)
 	w.contents = append(w.contents, content)
 	repeatsLast := earlier == a.page.Number-1-len(w.empties)
@@ -147,7 +149,7 @@ func (w *walk) judgeBehindEmpty(a *arrival) Stop {
 	if len(w.empties) == 0 {
 		return ""
 	}
-	rows := w.contentOf(a.page.Body, a.decoded).rows
+	rows := w.summarize(a.page.Body, a.decoded).rows
 	if rows == 0 {
 		return ""
 	}
@@ -158,69 +160,6 @@ func (w *walk) judgeBehindEmpty(a *arrival) Stop {
 func (w *walk) failRepeat(detail validate.Text, page Page) {
 	p := validate.Problem{Rule: pageCycle, Detail: detail}
 	w.in.Fail(p.FixedBy(fixRepeat).ForOperator(checkParameter), page)
-}
-
-// A pageContent stands for the rows of a page, to tell when they come again.
-type pageContent struct {
-	rows  int
-	bytes uint64
-	ids   uint64 // whatever their order; 0 if they are not known
-}
-
-// contentOf gives no rows for a page that is not valid.
-func (w *walk) contentOf(body []byte, decoded *Decoded) pageContent {
-	var content pageContent
-	allHaveIDs := true
-	mapper := w.in.front().mapper()
-	add := func(array []byte, _ []Note) error {
-		scanned, ok := mapper.Scan(array)
-		if !ok {
-			return errBadPart
-		}
-		content.rows += scanned.Rows
-		content.bytes += xxh3.Hash(array)
-		for _, id := range mapper.IDs(scanned) {
-			content.ids += xxh3.Hash(id)
-			allHaveIDs = allHaveIDs && len(id) > 0
-		}
-		return nil
-	}
-	var err error
-	switch {
-	case decoded == nil:
-		body, _, _ = check.BOM(body)
-		err = add(body, nil)
-	case decoded.Problem == nil && decoded.Rows > 0 && w.followsLinks():
-		content.rows = decoded.Rows // a caller's own format may give its parts only once
-	case decoded.Problem == nil && decoded.Rows > 0:
-		err = decoded.Parts(add)
-	}
-	if err != nil {
-		return pageContent{} // taking the page will report it
-	}
-	if !allHaveIDs {
-		content.ids = 0
-	}
-	return content
-}
-
-// pageWith returns the number of the page that had these rows, or 0.
-func (w *walk) pageWith(content pageContent) int {
-	if content.rows == 0 {
-		return 0
-	}
-	return 1 + slices.IndexFunc(w.contents, func(earlier pageContent) bool {
-		sameIDs := content.ids != 0 && earlier.ids == content.ids
-		return earlier.rows == content.rows && (sameIDs || earlier.bytes == content.bytes)
-	})
-}
-
-func (w *walk) bringsNewRows(got response) bool {
-	if got.err != nil {
-		return false
-	}
-	content := w.contentOf(got.body, got.decoded)
-	return content.rows > 0 && w.pageWith(content) == 0
 }
 
 // repeatedIDs counts the rows so far that had the id of an earlier one.

@@ -31,7 +31,7 @@ func (m *Mapper) fillID(body []byte, row []span) {
 		p = sourceIDMissing.Because(validate.Text{EN: "its part {1} is blank", DE: "ihr Teil {1} ist leer"}, column.From[gap])
 	case m.isBlank(value):
 		p = sourceIDMissing.Because(whyEmpty(value))
-	case isContainer(value) || value[0] == 't' || value[0] == 'f':
+	case jsonx.IsContainer(value) || value[0] == 't' || value[0] == 'f':
 		p = valueType.Because(validate.Text{EN: "an id is a string or a number", DE: "eine ID ist ein String oder eine Zahl"})
 	case column.Hash:
 		sum := sha256.Sum256(jsonx.Text(value, &m.scratch))
@@ -72,8 +72,11 @@ var (
 
 	hasFraction = validate.Text{EN: "a number with a fraction or an exponent", DE: "eine Zahl mit Bruchteil oder Exponent"}
 	isHuge      = validate.Text{EN: "it does not fit into 64 bits", DE: "sie passt nicht in 64 Bit"}
-	lostDigits  = validate.Text{EN: "a spreadsheet seems to have dropped its digits", DE: "eine Tabellenkalkulation scheint ihre Ziffern verworfen zu haben"}
-	fixDigits   = validate.Text{
+	lostDigits  = validate.Text{
+		EN: "a spreadsheet seems to have dropped its digits",
+		DE: "eine Tabellenkalkulation scheint ihre Ziffern verworfen zu haben",
+	}
+	fixDigits = validate.Text{
 		EN: "export the ids as text, from the original data; this file no longer has all their digits",
 		DE: "die IDs als Text exportieren, aus den ursprünglichen Daten; diese Datei hat nicht mehr alle ihre Ziffern",
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 	"github.com/flyo-import/flyo-import/normalize"
 )
@@ -167,7 +168,7 @@ func (s *Survey) candidates(fields []*observed) []Candidate {
 	slices.SortStableFunc(all, func(a, b rankedCandidate) int {
 		isLink := func(r rankedCandidate) bool { return r.Named && r.steadiness == likeLink }
 		return cmp.Or(a.class-b.class, b.Unique-a.Unique, trueFirst(!isLink(a), !isLink(b)), a.rank-b.rank,
-			int(a.steadiness-b.steadiness), trueFirst(a.Longest <= 32, b.Longest <= 32))
+			int(a.steadiness-b.steadiness), trueFirst(a.Longest <= check.MaxIDLength, b.Longest <= check.MaxIDLength))
 	})
 	var candidates []Candidate
 	for i, r := range all {

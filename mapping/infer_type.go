@@ -14,10 +14,11 @@ import (
 )
 
 var (
-	imageNames = strings.Fields("image images img photo photos picture pictures thumbnail thumb logo avatar cover poster banner icon bild bilder foto fotos gallery galerie immagine")
-	fileNames  = strings.Fields("file files attachment attachments download downloads pdf document documents datei dateien dokument anhang")
-	timeNames  = strings.Fields("at time timestamp ts date datetime start starts end ends begin created updated modified published expires from until datum zeit " +
-		"day tag von bis beginn ende deadline due startdate enddate birthday debut fin jour data giorno")
+	imageNames = strings.Fields("image images img photo photos picture pictures thumbnail thumb logo avatar cover poster banner icon " +
+		"bild bilder foto fotos gallery galerie immagine")
+	fileNames = strings.Fields("file files attachment attachments download downloads pdf document documents datei dateien dokument anhang")
+	timeNames = strings.Fields("at time timestamp ts date datetime start starts end ends begin created updated modified " +
+		"published expires from until datum zeit day tag von bis beginn ende deadline due startdate enddate birthday debut fin jour data giorno")
 
 	imageExtensions = strings.Fields(".jpg .jpeg .png .gif .webp .avif .svg .bmp .tif .tiff .heic .ico")
 	fileExtensions  = strings.Fields(".pdf .doc .docx .xls .xlsx .ppt .pptx .odt .ods .rtf .csv .zip .ics .gpx .epub .mp3 .mp4 .mov .wav .webm")
@@ -35,7 +36,8 @@ func snakeCase(key string) string {
 
 // namedLike reports whether a path has one of the names as a word.
 func namedLike(keys, names []string) bool {
-	return slices.ContainsFunc(strings.Split(snakeCase(strings.Join(keys, "_")), "_"), func(word string) bool { return slices.Contains(names, word) })
+	words := strings.Split(snakeCase(strings.Join(keys, "_")), "_")
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(names, word) })
 }
 
 func isLink(text []byte) bool {
@@ -45,7 +47,7 @@ func isLink(text []byte) bool {
 func (o *observed) mostly(holds func(text []byte) bool) bool {
 	n := 0
 	for _, value := range o.values {
-		if value != nil && !isContainer(value) && holds([]byte(jsonx.String(value))) {
+		if value != nil && !jsonx.IsContainer(value) && holds([]byte(jsonx.String(value))) {
 			n++
 		}
 	}
@@ -76,12 +78,14 @@ func (o *observed) electType() normalize.Type {
 		case value == nil:
 		case isFiller(value):
 			hasBareFiller = hasBareFiller || value[0] != '"'
-		case !isContainer(value):
+		case !jsonx.IsContainer(value):
 			votes[v.vote(value)]++
 		}
 	}
 	// Kinds that differ only in degree vote together, and are told apart afterwards.
-	families := [][]normalize.Type{{normalize.Datetime, normalize.Date}, {normalize.Image, normalize.File}, {normalize.Text, normalize.Textarea}, {normalize.Raw}}
+	families := [][]normalize.Type{
+		{normalize.Datetime, normalize.Date}, {normalize.Image, normalize.File}, {normalize.Text, normalize.Textarea}, {normalize.Raw},
+	}
 	total := func(family []normalize.Type) (n int) {
 		for _, t := range family {
 			n += votes[t]
@@ -115,7 +119,9 @@ func (v *voter) vote(value []byte) normalize.Type {
 	text := strings.TrimSpace(jsonx.String(value))
 	if number, err := strconv.ParseFloat(text, 64); err == nil {
 		// Seconds or milliseconds from 1990 to 2100. Only the name tells them from any other large number.
-		if v.time && (6e8 < number && number < 41e8 || 6e11 < number && number < 41e11) {
+		isUnixSeconds := 6e8 < number && number < 41e8 // from 1989 to 2099
+		isUnixMillis := 6e11 < number && number < 41e11
+		if v.time && (isUnixSeconds || isUnixMillis) {
 			return normalize.Datetime
 		}
 		if v.time && len(text) == 8 && (text[:2] == "19" || text[:2] == "20") && v.reads(value) {
@@ -130,12 +136,14 @@ func (v *voter) vote(value []byte) normalize.Type {
 		extension = strings.ToLower(path.Ext(location))
 	}
 	// A path counts where the field's name agrees, so that it becomes a finding. A bare file name is text.
+	isImagePath := v.image && strings.Contains(text, "/") && !strings.Contains(text, " ")
+	isFilePath := v.file && strings.HasPrefix(text, "/")
 	switch {
 	case value[0] != '"':
 		return normalize.Raw
-	case slices.Contains(imageExtensions, extension) && (link || v.image && strings.Contains(text, "/") && !strings.Contains(text, " ")):
+	case slices.Contains(imageExtensions, extension) && (link || isImagePath):
 		return normalize.Image
-	case slices.Contains(fileExtensions, extension) && (link || v.file && strings.HasPrefix(text, "/")):
+	case slices.Contains(fileExtensions, extension) && (link || isFilePath):
 		return normalize.File
 	case link && v.image, strings.HasPrefix(text, "data:image/"):
 		return normalize.Image
@@ -145,10 +153,9 @@ func (v *voter) vote(value []byte) normalize.Type {
 		return normalize.Raw
 	case len(text) > 255 || strings.Contains(text, "\n") || strings.Contains(text, "</p>") || strings.Contains(text, "<br"):
 		return normalize.Textarea
-	case versionLike.MatchString(text) && !v.time || !v.reads(value):
+	case versionLike.MatchString(text) && !v.time, !v.reads(value):
 		return normalize.Text
-	case strings.Contains(text, ":") || strings.Contains(text, "Date(") || strings.Contains(strings.ToLower(text), "uhr") ||
-		len(text) > 8 && text[8] == 'T':
+	case hasTimeOfDay(text):
 		return normalize.Datetime
 	}
 	return normalize.Date
@@ -159,4 +166,10 @@ func (v *voter) reads(value []byte) bool {
 	var problems []validate.Problem
 	v.scratch, problems = v.dates.Append(v.scratch[:0], value)
 	return !slices.ContainsFunc(problems, func(p validate.Problem) bool { return p.Rule == dateInvalid || p.IfLowered != nil })
+}
+
+// hasTimeOfDay takes text that is a date.
+func hasTimeOfDay(text string) bool {
+	isBasicISO := len(text) > 8 && text[8] == 'T' // 20260412T1530
+	return isBasicISO || strings.Contains(text, ":") || strings.Contains(text, "Date(") || strings.Contains(strings.ToLower(text), "uhr")
 }

@@ -42,7 +42,7 @@ func (w *keyWatch) sample(body []byte) {
 				seen[path] = true
 				w.paths = append(w.paths, path)
 			}
-			if levels > 1 && isContainer(member) {
+			if levels > 1 && jsonx.IsContainer(member) {
 				walk(path+".", member, levels-1)
 			}
 			if value[0] == '[' {
@@ -54,7 +54,8 @@ func (w *keyWatch) sample(body []byte) {
 	size := 0
 	for _, row := range jsonx.Members(body) {
 		walk("", row, 4)
-		if size += len(row); size > suggestBytes || len(rows) == suggestRows {
+		size += len(row)
+		if size > suggestBytes || len(rows) == suggestRows {
 			break
 		}
 		rows = append(rows, row)

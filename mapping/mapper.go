@@ -207,7 +207,7 @@ func (m *Mapper) gather(column *Column, body []byte, row []span) (value []byte, 
 	for i, from := range column.sources {
 		at := row[from.leaf.slot]
 		part := body[at.start:at.end]
-		if isContainer(part) {
+		if jsonx.IsContainer(part) {
 			return part, -1
 		}
 		if m.isBlank(part) {
@@ -227,8 +227,6 @@ func (m *Mapper) gather(column *Column, body []byte, row []span) (value []byte, 
 	column.joined = jsonx.AppendQuote(text, text)
 	return column.joined[len(text):], gap
 }
-
-func isContainer(value []byte) bool { return len(value) > 0 && (value[0] == '{' || value[0] == '[') }
 
 func (m *Mapper) isBlank(value []byte) bool {
 	return len(value) == 0 || value[0] == 'n' || normalize.Blank(jsonx.Text(value, &m.scratch))

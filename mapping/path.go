@@ -4,28 +4,14 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/flyo-import/flyo-import/internal/jsonx"
 )
 
 // splitPath is the inverse of joining [jsonx.EscapeKey]'s results with dots.
 func splitPath(path string) ([]string, error) {
-	var keys []string
-	var key strings.Builder
-	for i := 0; i < len(path); i++ {
-		switch c := path[i]; {
-		case c == '\\' && i+1 < len(path) && (path[i+1] == '.' || path[i+1] == '\\'):
-			i++
-			key.WriteByte(path[i])
-		case c == '.':
-			keys = append(keys, key.String())
-			key.Reset()
-		default:
-			key.WriteByte(c)
-		}
-	}
-	if keys = append(keys, key.String()); slices.Contains(keys, "") {
+	keys := jsonx.Steps(path)
+	if path == "" || slices.Contains(keys, "") {
 		return nil, fmt.Errorf(`the path %q has an empty step; write \. for a dot that is part of a key`, path)
 	}
 	return keys, nil

@@ -16,7 +16,10 @@ import (
 
 var notAnArray = validate.Text{EN: "no array, where a list is expected", DE: "kein Array, wo eine Liste erwartet wird"}
 
-var fixArray = validate.Text{EN: "send a JSON array, also for one value or none", DE: "ein JSON-Array senden, auch für einen oder keinen Wert"}
+var fixArray = validate.Text{
+	EN: "send a JSON array, also for one value or none",
+	DE: "ein JSON-Array senden, auch für einen oder keinen Wert",
+}
 
 // A reading is what one or more paths of a column give in one row.
 type reading struct {
@@ -132,7 +135,7 @@ func (m *Mapper) meansNothing(column *Column, value []byte) bool {
 
 // blankKey is equal for false and "false", since a table has only text.
 func blankKey(value []byte) string {
-	if isContainer(value) {
+	if jsonx.IsContainer(value) {
 		return string(jsonx.AppendCanonical(nil, value))
 	}
 	return strings.TrimSpace(jsonx.String(value))
@@ -163,7 +166,7 @@ func endsInEntity(text string) bool {
 
 // single returns a reading as one value: the only one, or all of them joined.
 func (m *Mapper) single(column *Column, got reading) []byte {
-	if i := slices.IndexFunc(got.values, isContainer); i >= 0 {
+	if i := slices.IndexFunc(got.values, jsonx.IsContainer); i >= 0 {
 		return got.values[i]
 	}
 	isJoined := got.isList || len(column.sources) > 1 && !column.First

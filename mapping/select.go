@@ -126,7 +126,7 @@ func member(container []byte, key string) (found []byte) {
 
 // elementText returns all the words in an XML element, as a JSON string.
 func elementText(element []byte) []byte {
-	if !isContainer(element) {
+	if !jsonx.IsContainer(element) {
 		return element
 	}
 	return jsonx.AppendQuote(nil, appendWords(nil, element))

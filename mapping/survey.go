@@ -149,7 +149,7 @@ func (s *Survey) observe(o *observed, value []byte) {
 		o.objects++
 		o.set(s.rows, value)
 		s.observeMembers(o, value)
-	case isContainer(value):
+	case jsonx.IsContainer(value):
 		o.arrays++
 		o.set(s.rows, value)
 		if isNested := o.inList && o.path[len(o.path)-1] == '*'; value[0] == '[' && !isNested {

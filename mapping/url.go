@@ -33,7 +33,7 @@ func (f Field) checkURL() error {
 // buildURL returns a JSON value in the column's URL. One that is blank or no single value stays, and is judged as it is.
 func (m *Mapper) buildURL(column *Column, value []byte) []byte {
 	isBuilt := column.URL != "" || column.base != nil
-	if !isBuilt || isContainer(value) || m.isBlank(value) {
+	if !isBuilt || jsonx.IsContainer(value) || m.isBlank(value) {
 		return value
 	}
 	if column.base != nil {

@@ -98,9 +98,15 @@ func (n *Normalizer) place(m moment) (time.Time, bool) {
 }
 
 var (
-	timeIsSkipped  = validate.Text{EN: "daylight saving skips this time in {1}", DE: "diese Zeit fällt in {1} wegen der Sommerzeit aus"}
-	timeIsRepeated = validate.Text{EN: "daylight saving repeats this time in {1}", DE: "diese Zeit kommt in {1} wegen der Sommerzeit zweimal vor"}
-	fixLocalTime   = validate.Text{EN: "add the offset that this time has", DE: "den Offset anfügen, den diese Zeit hat"}
+	timeIsSkipped = validate.Text{
+		EN: "daylight saving skips this time in {1}",
+		DE: "diese Zeit fällt in {1} wegen der Sommerzeit aus",
+	}
+	timeIsRepeated = validate.Text{
+		EN: "daylight saving repeats this time in {1}",
+		DE: "diese Zeit kommt in {1} wegen der Sommerzeit zweimal vor",
+	}
+	fixLocalTime = validate.Text{EN: "add the offset that this time has", DE: "den Offset anfügen, den diese Zeit hat"}
 )
 
 // instantIn returns the one instant at which a zone's clocks show that time.

@@ -26,9 +26,15 @@ var (
 		EN: "looks like a day and a month without a year, or a time of day",
 		DE: "sieht nach Tag und Monat ohne Jahr aus, oder nach einer Uhrzeit",
 	}
-	likeNoDate   = validate.Text{EN: "as Unix seconds it would be a time around 1970", DE: "als Unix-Sekunden wäre das eine Zeit um 1970"}
+	likeNoDate = validate.Text{
+		EN: "as Unix seconds it would be a time around 1970",
+		DE: "als Unix-Sekunden wäre das eine Zeit um 1970",
+	}
 	yearOrSecond = validate.Text{EN: "a year, or seconds since 1970", DE: "ein Jahr oder Sekunden seit 1970"}
-	fixWholeDate = validate.Text{EN: "send the whole date in ISO 8601, as YYYY-MM-DD", DE: "das ganze Datum in ISO 8601 senden, als YYYY-MM-DD"}
+	fixWholeDate = validate.Text{
+		EN: "send the whole date in ISO 8601, as YYYY-MM-DD",
+		DE: "das ganze Datum in ISO 8601 senden, als YYYY-MM-DD",
+	}
 
 	serialEpoch = time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
 	twoParts    = regexp.MustCompile(`^(\d\d?)\.(\d\d?)$`)

@@ -68,7 +68,7 @@ func cleanControls(text []byte) []byte {
 
 var (
 	mayBeDropped = validate.Text{EN: "{1} may be dropped", DE: "{1} kann verloren gehen"}
-	storedAs     = validate.Text{EN: `stored as "{1}"`, DE: `gespeichert als "{1}"`}
+	runsTogether = validate.Text{EN: `the stored text has "{1}"`, DE: `im gespeicherten Text steht "{1}"`}
 	fixDigits    = validate.Text{
 		EN: "write the numbers so that they read right without tags, as in 10³ or \"30 instead of 40\"",
 		DE: "die Zahlen so schreiben, dass sie auch ohne Tags stimmen, etwa 10³ oder \"30 statt 40\"",
@@ -91,7 +91,7 @@ func (n *Normalizer) strip(text []byte) []byte {
 		n.report(textLost.Because(mayBeDropped, string(scan.lost)))
 	}
 	if scan.glued != nil {
-		p := textGlued.Because(storedAs, string(scan.glued))
+		p := textGlued.Because(runsTogether, string(scan.glued))
 		if scan.gluedDigits {
 			p = p.FixedBy(fixDigits)
 		}

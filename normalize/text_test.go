@@ -156,7 +156,7 @@ func TestTextWarningsQuoteThePlace(t *testing.T) {
 	for text, detail := range map[string]string{
 		"an <info@example.org> oder <b@example.org>": "<info@example.org> may be dropped",
 		"Kinder <12 Jahre":                           "<12 may be dropped",
-		"<p>am See</p><p>Eintritt frei</p>":          `stored as "SeeEintritt"`,
+		"<p>am See</p><p>Eintritt frei</p>":          `the stored text has "SeeEintritt"`,
 		"R&D in Z&uuml;rich":                         "has &uuml;",
 	} {
 		assert.Equal(t, detail, firstProblem(t, &Normalizer{}, text).Detail.In(validate.English))

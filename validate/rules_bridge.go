@@ -66,7 +66,10 @@ var bridgeRules = []*Rule{
 	},
 	{
 		Code: "csv-header-missing", Severity: Warning,
-		Message: Text{EN: "the first line looks like a row, not a header", DE: "die erste Zeile sieht nach Daten aus, nicht nach einer Kopfzeile"},
+		Message: Text{
+			EN: "the first line looks like a row, not a header",
+			DE: "die erste Zeile sieht nach Daten aus, nicht nach einer Kopfzeile",
+		},
 		Meaning: Text{
 			EN: "The first line of a table names its columns. If it is a record, that record is not imported.",
 			DE: "Die erste Zeile einer Tabelle benennt die Spalten. Ist sie ein Datensatz, wird dieser nicht importiert.",

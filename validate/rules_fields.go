@@ -53,7 +53,10 @@ var fieldRules = []*Rule{
 			EN: "A boolean field takes true, false, 1 and 0, and the words for yes and no in English, German, French and Italian.",
 			DE: "Ein Wahrheitsfeld nimmt true, false, 1 und 0 sowie die Wörter für ja und nein auf Englisch, Deutsch, Französisch und Italienisch.",
 		},
-		Fix: Text{EN: "send true or false, or null when it is not known", DE: "true oder false senden, oder null, wenn es nicht bekannt ist"},
+		Fix: Text{
+			EN: "send true or false, or null when it is not known",
+			DE: "true oder false senden, oder null, wenn es nicht bekannt ist",
+		},
 		OperatorFix: Text{
 			EN: "turn other words into true or false with a transform; blank is only for values such as n/a",
 			DE: "andere Wörter mit transform in true oder false umwandeln; blank ist nur für Werte wie n/a",
@@ -66,7 +69,10 @@ var fieldRules = []*Rule{
 			EN: "The program that reshapes the rows before they are mapped failed on this one, or went over a limit. What the row would have become is not known, so nothing is pruned.",
 			DE: "Das Programm, das die Zeilen vor dem Mapping umformt, ist an dieser gescheitert oder hat eine Grenze überschritten. Was aus der Zeile geworden wäre, ist unbekannt; deshalb wird nichts gelöscht.",
 		},
-		Fix: Text{EN: "check whether this row has the same keys and types as the others", DE: "prüfen, ob diese Zeile dieselben Schlüssel und Typen hat wie die anderen"},
+		Fix: Text{
+			EN: "check whether this row has the same keys and types as the others",
+			DE: "prüfen, ob diese Zeile dieselben Schlüssel und Typen hat wie die anderen",
+		},
 		OperatorFix: Text{
 			EN: "make transform handle such a row; flyo-import preview shows what it gives",
 			DE: "transform für eine solche Zeile anpassen; flyo-import preview zeigt, was dabei herauskommt",
@@ -74,7 +80,10 @@ var fieldRules = []*Rule{
 	},
 	{
 		Code: "lookup-failed", Severity: Error,
-		Message: Text{EN: "a record that a row refers to could not be fetched", DE: "ein Datensatz, auf den eine Zeile verweist, liess sich nicht abrufen"},
+		Message: Text{
+			EN: "a record that a row refers to could not be fetched",
+			DE: "ein Datensatz, auf den eine Zeile verweist, liess sich nicht abrufen",
+		},
 		Meaning: Text{
 			EN: "The row is completed from a second URL, and that request failed or gave no JSON. What the row would have become is not known, so nothing is pruned.",
 			DE: "Die Zeile wird aus einer zweiten URL ergänzt, und diese Anfrage ist gescheitert oder hat kein JSON geliefert. Was aus der Zeile geworden wäre, ist unbekannt; deshalb wird nichts gelöscht.",
@@ -196,7 +205,10 @@ var fieldRules = []*Rule{
 	},
 	{
 		Code: "text-damaged", Severity: Warning,
-		Message: Text{EN: "the text has a character that stands for a lost one", DE: "der Text enthält ein Zeichen, das für ein verlorenes steht"},
+		Message: Text{
+			EN: "the text has a character that stands for a lost one",
+			DE: "der Text enthält ein Zeichen, das für ein verlorenes steht",
+		},
 		Meaning: Text{
 			EN: "U+FFFD and the controls U+0080 to U+009F arise when text is read in the wrong encoding. They are stored as they are.",
 			DE: "U+FFFD und die Steuerzeichen U+0080 bis U+009F entstehen, wenn Text in der falschen Kodierung gelesen wird. Sie werden unverändert gespeichert.",
@@ -208,7 +220,10 @@ var fieldRules = []*Rule{
 	},
 	{
 		Code: "text-not-string", Severity: Warning, AtRisk: true,
-		Message: Text{EN: "a text field has a boolean or a huge number", DE: "ein Textfeld enthält einen Wahrheitswert oder eine riesige Zahl"},
+		Message: Text{
+			EN: "a text field has a boolean or a huge number",
+			DE: "ein Textfeld enthält einen Wahrheitswert oder eine riesige Zahl",
+		},
 		Meaning: Text{
 			EN: "We store it as it is spelled. Flyo may store 1 for true and nothing for false, and round an integer that does not fit into 64 bits.",
 			DE: "Wir speichern den Wert, wie er geschrieben ist. Flyo speichert vielleicht 1 für true und nichts für false und rundet eine Ganzzahl, die nicht in 64 Bit passt.",

@@ -44,7 +44,10 @@ var fileRules = []*Rule{
 	},
 	{
 		Code: "file-url-unencoded", Severity: Warning, AtRisk: true, Clause: ClauseFiles,
-		Message: Text{EN: "the URL has raw spaces or non-ASCII characters", DE: "die URL enthält Leerzeichen oder Nicht-ASCII-Zeichen"},
+		Message: Text{
+			EN: "the URL has raw spaces or non-ASCII characters",
+			DE: "die URL enthält Leerzeichen oder Nicht-ASCII-Zeichen",
+		},
 		Meaning: Text{
 			EN: "We encode them for the request. A strict URL validator rejects the value.",
 			DE: "Wir kodieren sie für die Anfrage. Ein strenger URL-Validator lehnt den Wert ab.",

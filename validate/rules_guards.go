@@ -9,7 +9,10 @@ var guardRules = []*Rule{
 			EN: "No row has this key now, and at least 5 of the stored rows, and over half of them, would lose their value. It was probably renamed.",
 			DE: "Keine Zeile hat diesen Schlüssel mehr, und mindestens 5 der gespeicherten Zeilen, zugleich mehr als die Hälfte, verlören ihren Wert. Vermutlich wurde er umbenannt.",
 		},
-		Fix: Text{EN: "send the key again, or say what it is called now", DE: "den Schlüssel wieder senden oder mitteilen, wie er jetzt heisst"},
+		Fix: Text{
+			EN: "send the key again, or say what it is called now",
+			DE: "den Schlüssel wieder senden oder mitteilen, wie er jetzt heisst",
+		},
 		OperatorFix: Text{
 			EN: "correct the path in the mapping; if the values are really gone, --force stores the rows without them",
 			DE: "den Pfad im Mapping korrigieren; sind die Werte wirklich weg, speichert --force die Zeilen ohne sie",
@@ -22,7 +25,10 @@ var guardRules = []*Rule{
 			EN: "At least 5 of the last import's rows, and over half of them, are missing and have come back with the same values under new ids. Flyo documents no way to delete a row, so it would hold each twice.",
 			DE: "Mindestens 5 Zeilen des letzten Imports, zugleich mehr als die Hälfte, fehlen und sind mit denselben Werten unter neuen IDs zurückgekommen. Flyo dokumentiert kein Löschen und hätte also jede doppelt.",
 		},
-		Fix: Text{EN: "send each record under the id that it had before", DE: "jeden Datensatz unter der ID senden, die er bisher hatte"},
+		Fix: Text{
+			EN: "send each record under the id that it had before",
+			DE: "jeden Datensatz unter der ID senden, die er bisher hatte",
+		},
 		OperatorFix: Text{
 			EN: "if the new ids are to stay, --force stores them, and with --prune --prune-limit 100 deletes the old ones here; Flyo keeps its own",
 			DE: "sollen die neuen IDs bleiben, speichert --force sie und löscht mit --prune --prune-limit 100 die alten hier; Flyo behält seine",

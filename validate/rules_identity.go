@@ -11,7 +11,10 @@ var identityRules = []*Rule{
 			DE: "Diese Zeilen fehlen jetzt oder sind ungültig und haben darum noch ein Feld, das inzwischen entfernt, umbenannt oder anders typisiert wurde. " +
 				"Der ausgelieferte Feed lässt sie weg, und Flyo behält die Fassung, die es hat.",
 		},
-		Fix: Text{EN: "send these records again as valid rows, if they still exist", DE: "diese Datensätze wieder als gültige Zeilen senden, falls es sie noch gibt"},
+		Fix: Text{
+			EN: "send these records again as valid rows, if they still exist",
+			DE: "diese Datensätze wieder als gültige Zeilen senden, falls es sie noch gibt",
+		},
 		OperatorFix: Text{
 			EN: "export still has them as they were stored; if the missing ones are really gone, --prune deletes them",
 			DE: "export enthält sie weiterhin wie gespeichert; sind die fehlenden wirklich weg, löscht --prune sie",

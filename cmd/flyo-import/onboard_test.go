@@ -126,6 +126,13 @@ func TestInitSaysWhenItCouldNotTryForMorePages(t *testing.T) {
 	assert.Contains(t, readFile(t, p.path("flyo.yaml")), "status 500")
 }
 
+func TestInitBelievesAFullPageThatSaysItIsTheLast(t *testing.T) {
+	t.Parallel()
+	api, p := NewServer(t), newProject(t, "", "")
+	api.Handle("/", OK(`{"has_more":false,"data":`+Many(0, 10, "x")+`}`))
+	assert.NotContains(t, p.exits(0, "init", api.URL+"/?limit=10", "--force"), "There may be more pages")
+}
+
 // wrappedWithBadDay has a date that does not exist on its last page.
 func wrappedWithBadDay(w http.ResponseWriter, r *http.Request) {
 	rows := map[string]string{"": "a", "1": "a", "2": "b"}
@@ -193,7 +200,7 @@ func TestAFailureNamesItsTrueCause(t *testing.T) {
 	} {
 		out := p.exits(1, "lint", api.URL+path)
 		assert.Regexp(t, want, out)
-		assert.NotRegexp(t, "s3cret|check the credentials", out)
+		assert.NotRegexp(t, "s3cret|add or check the credentials", out)
 	}
 	assert.Len(t, api.Hits("/banned"), 1)
 }

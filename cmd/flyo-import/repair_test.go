@@ -134,6 +134,7 @@ func TestLookups(t *testing.T) {
 	t.Parallel()
 	api, places := NewServer(t), NewServer(t)
 	places.Handle("/places/x/1", guarded(t, http.MethodGet, "places-token", OK(`{"city_id":7}`)))
+	places.Handle("/places/gone", Reply(404, `{"error":"it was torn down"}`))
 	places.Handle("/places/html", OK("<html>"))
 	places.Handle("/cities/7", guarded(t, http.MethodGet, "", OK(`{"name":"Bern"}`)))
 	url := api.Pages(`[{"id":"a","place":"x/1"},{"id":"b","place":null},{"id":"c","place":"gone"}]`,
@@ -152,7 +153,10 @@ mapping: {source_id: id, title: city.name}
 	for _, example := range finding(report, "lookup-failed").Examples {
 		details = append(details, example.SourceID+" "+strings.TrimPrefix(example.Detail, places.URL))
 	}
-	assert.Equal(t, []string{"c /places/gone: status 404 Not Found", "e /places/html: the reply is not JSON", `f "place" is no single value`}, details)
+	assert.Equal(t, []string{
+		`c /places/gone: status 404 Not Found: {"error":"it was torn down"}`,
+		"e /places/html: the reply is not JSON", `f "place" is no single value`,
+	}, details)
 	assert.NotZero(t, finding(report, "prune-refused").Count)
 }
 

@@ -235,3 +235,39 @@ func TestAFolderArchiveAlsoTakesTheFilesOfEarlierRows(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, entries, 1)
 }
+
+func TestAnArchiveTakesTheFilesThatCameWhileItWasOff(t *testing.T) {
+	t.Parallel()
+	EachStore(t, func(t *testing.T, location string) {
+		api, p := NewServer(t), newProject(t, location, "")
+		api.Handle("/a.png", OK(PNG))
+		api.Handle("/b.png", OK(PNG))
+		use := func(rows, archive string) {
+			url := api.Pages(Rows(strings.ReplaceAll(rows, "API", api.URL)))
+			p.configure("source: {url: " + url + "}\nmapping: {source_id: id, title: {type: image}}\n" + archive)
+			p.exits(0, "import")
+		}
+		use("a=API/a.png", "archive: {dir: files}")
+		use("a=API/a.png b=API/b.png", "")
+		use("a=API/a.png b=API/b.png", "archive: {dir: files}")
+		p.exits(0, "jobs", "run")
+		entries, err := os.ReadDir(p.path("files"))
+		require.NoError(t, err)
+		assert.Len(t, entries, 2)
+	})
+}
+
+func TestAFileThatPassesWithOneFieldsCredentialsIsCheckedAgainWithoutThem(t *testing.T) {
+	t.Parallel()
+	api, files := NewServer(t), NewServer(t)
+	files.Handle("/1.png", func(w http.ResponseWriter, r *http.Request) {
+		Reply(map[bool]int{true: 200, false: 401}[r.Header.Get("X-Key") != ""], PNG)(w, r)
+	})
+	p := newProject(t, "", strings.ReplaceAll(`source: {url: `+api.Pages(`[{"id":1,"a":"1.png","b":"`+files.URL+`/1.png"}]`)+`}
+mapping:
+  source_id: id
+  a: {type: image, url: "FILES/{{value}}", headers: {X-Key: made-up-key}}
+  b: {type: image}
+`, "FILES", files.URL))
+	assert.Equal(t, "b", finding(p.report(1, "lint", "--allow-private"), "file-unreachable").Field)
+}

@@ -235,9 +235,11 @@ func (c *Collector) Advise(rule *validate.Rule, field string, advice validate.Te
 // Findings returns the errors and then the warnings, each in the catalogue's order.
 func (c *Collector) Findings() []validate.Finding {
 	var groups []*group
+	byField := func(a, b *group) int { return cmp.Compare(a.Field, b.Field) }
 	for _, rule := range validate.Rules() {
-		groups = append(groups, slices.SortedFunc(slices.Values(c.groups[rule]), func(a, b *group) int { return cmp.Compare(a.Field, b.Field) })...)
+		groups = append(groups, slices.SortedFunc(slices.Values(c.groups[rule]), byField)...)
 	}
+	// Errors come first, as "error" does in the alphabet.
 	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(a.Severity, b.Severity) })
 	findings := []validate.Finding{}
 	for _, g := range groups {

@@ -25,9 +25,12 @@ var (
 		EN: "send nothing but the JSON; write notices and warnings to the server's log",
 		DE: "nichts als das JSON senden; Hinweise und Warnungen ins Log des Servers schreiben",
 	}
-	anXMLDocument   = validate.Text{EN: "an XML document", DE: "ein XML-Dokument"}
-	bodyIsEmpty     = validate.Text{EN: "the body is empty", DE: "der Body ist leer"}
-	undeclaredGzip  = validate.Text{EN: "gzip data without a Content-Encoding header", DE: "gzip-Daten ohne den Header Content-Encoding"}
+	anXMLDocument  = validate.Text{EN: "an XML document", DE: "ein XML-Dokument"}
+	bodyIsEmpty    = validate.Text{EN: "the body is empty", DE: "der Body ist leer"}
+	undeclaredGzip = validate.Text{
+		EN: "gzip data without a Content-Encoding header",
+		DE: "gzip-Daten ohne den Header Content-Encoding",
+	}
 	fixDeclaredGzip = validate.Text{
 		EN: "send the header Content-Encoding: gzip, or do not compress",
 		DE: "den Header Content-Encoding: gzip senden oder nicht komprimieren",

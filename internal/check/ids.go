@@ -14,7 +14,8 @@ import (
 	"github.com/flyo-import/flyo-import/validate"
 )
 
-const maxIDLength = 32
+// MaxIDLength is how many characters of an id Flyo keeps.
+const MaxIDLength = 32
 
 // IDs makes the feed-wide checks of source_id. It numbers the ids from 0 in
 // the order it learns of them, and holds no pointer for any, so that a million
@@ -43,8 +44,8 @@ func (s *IDs) Expect(id []byte) int {
 // Read enters the id of a row and appends its problems.
 func (s *IDs) Read(id []byte, page, row int, problems []validate.Problem) (Sighting, []validate.Problem) {
 	n, _ := s.exact.Add(id)
-	if len(id) > maxIDLength {
-		if length := utf8.RuneCount(id); length > maxIDLength {
+	if len(id) > MaxIDLength {
+		if length := utf8.RuneCount(id); length > MaxIDLength {
 			problems = append(problems, sourceIDLong.Because(validate.Text{EN: "{1} characters", DE: "{1} Zeichen"}, strconv.Itoa(length)))
 		}
 	}

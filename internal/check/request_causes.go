@@ -54,8 +54,14 @@ var causes = map[httpx.Cause]cause{
 		},
 	},
 	httpx.Timeout: {
-		detail:      validate.Text{EN: "timeout: no complete response within {1}", DE: "Timeout: keine vollständige Antwort innert {1}"},
-		fix:         validate.Text{EN: "answer faster, for example with smaller pages", DE: "schneller antworten, etwa mit kleineren Seiten"},
+		detail: validate.Text{
+			EN: "timeout: no complete response within {1}",
+			DE: "Timeout: keine vollständige Antwort innert {1}",
+		},
+		fix: validate.Text{
+			EN: "answer faster, for example with smaller pages",
+			DE: "schneller antworten, etwa mit kleineren Seiten",
+		},
 		operatorFix: waitLonger,
 	},
 	httpx.Silence: {
@@ -93,7 +99,10 @@ var causes = map[httpx.Cause]cause{
 		fix: publicCert,
 	},
 	httpx.NotTLS: {
-		detail: validate.Text{EN: "the TLS handshake failed: {1} answers without TLS", DE: "der TLS-Handshake ist fehlgeschlagen: {1} antwortet ohne TLS"},
+		detail: validate.Text{
+			EN: "the TLS handshake failed: {1} answers without TLS",
+			DE: "der TLS-Handshake ist fehlgeschlagen: {1} antwortet ohne TLS",
+		},
 		fix: validate.Text{
 			EN: "serve TLS on this port, or name the port that has it; without TLS the URL starts with http://",
 			DE: "auf diesem Port TLS anbieten oder den Port nennen, der es hat; ohne TLS beginnt die URL mit http://",
@@ -125,7 +134,10 @@ var causes = map[httpx.Cause]cause{
 		},
 	},
 	httpx.BadEncoding: {
-		detail: validate.Text{EN: "Content-Encoding says {1}, and the body is not", DE: "Content-Encoding nennt {1}, aber der Body ist keines"},
+		detail: validate.Text{
+			EN: "Content-Encoding says {1}, and the body is not",
+			DE: "Content-Encoding nennt {1}, aber der Body ist keines",
+		},
 		fix: validate.Text{
 			EN: "compress the body, or drop the Content-Encoding header",
 			DE: "den Body komprimieren oder den Header Content-Encoding weglassen",
@@ -153,12 +165,18 @@ var causes = map[httpx.Cause]cause{
 		},
 	},
 	httpx.ProxyFailure: {
-		detail:      validate.Text{EN: "our own proxy failed: {1}", DE: "unser eigener Proxy hat versagt: {1}"},
-		fix:         notYours,
-		operatorFix: validate.Text{EN: "check HTTPS_PROXY, HTTP_PROXY and NO_PROXY", DE: "HTTPS_PROXY, HTTP_PROXY und NO_PROXY prüfen"},
+		detail: validate.Text{EN: "our own proxy failed: {1}", DE: "unser eigener Proxy hat versagt: {1}"},
+		fix:    notYours,
+		operatorFix: validate.Text{
+			EN: "check HTTPS_PROXY, HTTP_PROXY and NO_PROXY",
+			DE: "HTTPS_PROXY, HTTP_PROXY und NO_PROXY prüfen",
+		},
 	},
 	httpx.OpenFiles: {
-		detail:      validate.Text{EN: "we have reached our limit on open files", DE: "wir haben unser Limit an offenen Dateien erreicht"},
+		detail: validate.Text{
+			EN: "we have reached our limit on open files",
+			DE: "wir haben unser Limit an offenen Dateien erreicht",
+		},
 		fix:         notYours,
 		operatorFix: validate.Text{EN: "raise the limit, as with ulimit -n 1024", DE: "das Limit erhöhen, etwa mit ulimit -n 1024"},
 	},

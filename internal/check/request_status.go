@@ -28,8 +28,8 @@ var (
 		DE: "diese URL für den Importer öffnen oder mitteilen, welche Zugangsdaten sie braucht",
 	}
 	checkCredentials = validate.Text{
-		EN: "check the credentials; those from -H, source.headers or source.auth go only to the origin that they were given for",
-		DE: "die Zugangsdaten prüfen; die aus -H, source.headers oder source.auth gehen nur an den Origin, für den sie angegeben wurden",
+		EN: "add or check the credentials in -H, source.headers or source.auth; they go only to the origin that they were given for",
+		DE: "Zugangsdaten in -H, source.headers oder source.auth angeben oder prüfen; sie gehen nur an den Origin, für den sie gelten",
 	}
 	fixRateLimit = validate.Text{
 		EN: "raise the rate limit, so that one client can read all pages in a row",

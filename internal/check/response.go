@@ -23,6 +23,9 @@ var (
 	}
 )
 
+// AcceptedTypes is the Accept header with which a page of the contract is asked for.
+const AcceptedTypes = "application/json, text/json, */*;q=0.1"
+
 // ContentType checks a page's Content-Type header. The body only helps to say what came instead.
 func ContentType(header string, body []byte) (validate.Problem, bool) {
 	name, _, _ := strings.Cut(header, ";")

@@ -93,7 +93,7 @@ var (
 
 // withVariables puts a variable wherever a report would mask a credential.
 func withVariables(location string, name func(part string) string) string {
-	return maskedValue.ReplaceAllStringFunc((*httpx.Redactor)(nil).URL(literal(location)), func(match string) string {
+	return maskedValue.ReplaceAllStringFunc(httpx.MaskURL(literal(location)), func(match string) string {
 		parts := maskedValue.FindStringSubmatch(match)
 		if parts[3] == "@" {
 			return parts[1] + parts[2] + name("password") + "@"

@@ -38,13 +38,16 @@ func (s Starter) writeSource(out *bytes.Buffer, name func(part string) string) {
 	key("total", s.Shape.Paging.Total)
 	key("next", s.Shape.Paging.Next)
 	s.writePaging(out)
-	if len(s.Header) > 0 && s.Location != "" {
+	if s.HasHeaders() {
 		out.WriteString("  headers:\n")
 		for _, header := range slices.Sorted(maps.Keys(s.Header)) {
 			fmt.Fprintf(out, "    %s: \"%s\"\n", scalar(header), name(header))
 		}
 	}
 }
+
+// HasHeaders reports whether the config has headers, each with a variable for its value.
+func (s Starter) HasHeaders() bool { return len(s.Header) > 0 && s.Location != "" }
 
 const pagingToFillIn = `  # No way to them was found. Look up the API's paging, and fill in one of these:
   # paging: {page: NAME}                # the parameter that takes the page number; add start: 0 if it counts from 0

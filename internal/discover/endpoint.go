@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/formats"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/paging"
@@ -42,7 +43,7 @@ func (e Endpoint) Examine(ctx context.Context) (Result, error) {
 }
 
 func request(target *url.URL) httpx.Request {
-	return httpx.Request{URL: target, Header: http.Header{"Accept": {"application/json, text/json, */*;q=0.1"}}}
+	return httpx.Request{URL: target, Header: http.Header{"Accept": {check.AcceptedTypes}}}
 }
 
 func (e Endpoint) fetcher(ctx context.Context, format formats.Settings) func(paging.Request) ([]byte, error) {

@@ -16,8 +16,6 @@ const (
 	manyProbes = 18
 
 	usualMostRows = 1000 // in a page
-	contractPages = 100
-	bridgedPages  = 10_000
 )
 
 // findPaging prefers a next link. Otherwise it tries parameters.
@@ -26,7 +24,8 @@ func (r *Result) findPaging(probe *paging.Probe) {
 	facts := page.Facts()
 	hasLinkHeader := httpx.NextLink(page.Header.Values("Link"), page.URL).Found
 	next := nextPath(facts)
-	probe.Requests = probesFor(page, facts)
+	budget := probesFor(page, facts)
+	probe.Requests = budget
 	if !hasLinkHeader && !linkWorks(probe, facts, next) {
 		found, ok := probe.Find()
 		switch {
@@ -45,13 +44,15 @@ func (r *Result) findPaging(probe *paging.Probe) {
 	hasLinks := hasLinkHeader || next != ""
 	r.Shape.Paging.Total = totalPath(facts, page.Rows, hasLinks)
 	isBridged := r.Shape != config.Shape{}
+	saysItIsTheLast := budget == 0 && facts.SuggestsEnd(page.Rows)
+	hasProbed := probe.Requests < budget
 	switch {
-	case hasLinks && (isBridged || pagesOf(facts, page.Rows) > contractPages):
-		r.Shape.MaxPages = bridgedPages
+	case hasLinks && (isBridged || pagesOf(facts, page.Rows) > paging.ContractPages):
+		r.Shape.MaxPages = paging.BridgedPages
 	case !hasLinks && facts.SuggestsMore(page.Rows):
 		r.Unfollowed = evidence(facts, page.Rows)
-	case hasLinks, facts.SuggestsEnd(page.Rows) && page.FilledLimit() == "":
-	case page.FilledLimit() != "" && probe.Requests < manyProbes:
+	case hasLinks, saysItIsTheLast, facts.SuggestsEnd(page.Rows) && page.FilledLimit() == "":
+	case page.FilledLimit() != "" && (hasProbed || budget == 0):
 		r.Unfollowed = "the page has as many rows as " + page.FilledLimit() + " allows"
 	case probe.Failure() != nil:
 		r.Unfollowed = "a request for one failed with " + probe.Failure().Error()

@@ -47,5 +47,5 @@ func (f *Feed) shownPath(path string) string {
 	if f.overrides.Source == "" && strings.Contains(configured.Masked, httpx.Mask) {
 		path = configured.Masked
 	}
-	return withLogin.ReplaceAllString((*httpx.Redactor)(nil).URL(path), "$1:"+httpx.Mask+"@")
+	return withLogin.ReplaceAllString(httpx.MaskURL(path), "$1:"+httpx.Mask+"@")
 }

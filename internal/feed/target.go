@@ -38,12 +38,11 @@ func FindTarget(cfg *config.Config, location string) (Target, error) {
 	if location == "" && err == nil {
 		location, err = cfg.Store.Get()
 	}
+	if err := cmp.Or(err, CheckStore(location)); err != nil {
+		return Target{}, err
+	}
 	isUnnamed := location != "" && name == ""
 	switch {
-	case err != nil:
-		return Target{}, err
-	case CheckStore(location) != nil:
-		return Target{}, CheckStore(location)
 	case isUnnamed && cfg.Path == "":
 		return Target{}, errors.New("there is no config to say which feed of this store is meant; name one with -c")
 	case isUnnamed:

@@ -68,7 +68,10 @@ var (
 		EN: "give the URL of the file itself, not of a login or viewer page",
 		DE: "die URL der Datei selbst angeben, nicht die einer Anmelde- oder Ansichtsseite",
 	}
-	fixJSON = validate.Text{EN: "send the CSV table, or say that the format has changed", DE: "die CSV-Tabelle senden oder mitteilen, dass das Format geändert hat"}
+	fixJSON = validate.Text{
+		EN: "send the CSV table, or say that the format has changed",
+		DE: "die CSV-Tabelle senden oder mitteilen, dass das Format geändert hat",
+	}
 )
 
 // What the operator can do.

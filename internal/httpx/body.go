@@ -44,7 +44,7 @@ func ReadAll(buf []byte, r io.Reader, size, limit int64) ([]byte, error) {
 		if len(buf) == cap(buf) {
 			// Memory that is never written stays virtual, while each step leaves
 			// a resident copy behind. So grow in few, large steps.
-			buf = append(make([]byte, 0, min(max(32*int64(len(buf)), 256<<10), limit+1)), buf...)
+			buf = append(make([]byte, 0, min(max(32*int64(len(buf)), 256<<10), limit)+1), buf...)
 		}
 		n, err := r.Read(buf[len(buf):cap(buf)])
 		buf = buf[:len(buf)+n]

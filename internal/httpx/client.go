@@ -126,8 +126,7 @@ func (c *call) refusal(response *http.Response, target *url.URL) *Error {
 		failure.RetryAfter = &wait
 		c.pauseHost(target, wait)
 	}
-	isFile := c.request.Queued
-	if !isFile && unpack(response, target) == nil {
+	if !c.request.IsFile && unpack(response, target) == nil {
 		failure.Body, _ = io.ReadAll(io.LimitReader(response.Body, maxQuoted)) // the status is the news
 	}
 	return failure

@@ -89,7 +89,11 @@ func (c *Client) Fingerprint(target *url.URL, scope string) [sha256.Size]byte {
 	config := c.session.config
 	facts := fmt.Appendln(nil, target, config.AllowPrivate, config.RootCAs != nil, c.routes.policy.hosts)
 	for _, s := range c.scopesFor(target, scope) {
-		facts = fmt.Appendln(facts, s.url.User, s.header, s.tokens != nil)
+		facts = fmt.Appendln(facts, s.url.User, s.header)
+		if s.tokens != nil {
+			grant := &s.tokens.grant
+			facts = fmt.Appendln(facts, grant.TokenURL, grant.ClientID, grant.Scopes, grant.EndpointParams)
+		}
 	}
 	return sha256.Sum256(facts)
 }

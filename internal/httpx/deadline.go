@@ -2,7 +2,6 @@ package httpx
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net/url"
 	"time"
@@ -54,7 +53,9 @@ func (d *deadline) explain(err error) error {
 }
 
 // watch returns a body whose errors are explained, and whose bytes end a silence.
-func (d *deadline) watch(body io.ReadCloser) io.ReadCloser { return watchedBody{body, d} }
+func (d *deadline) watch(body io.ReadCloser) io.ReadCloser {
+	return explained{watchedBody{body, d}, d.explain}
+}
 
 type watchedBody struct {
 	io.ReadCloser
@@ -65,9 +66,6 @@ func (b watchedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	if d := b.deadline; n > 0 && d.silence != nil {
 		d.silence.Reset(d.longest)
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = b.deadline.explain(err)
 	}
 	return n, err
 }

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/flyo-import/flyo-import/internal/pause"
 )
 
 // maxPause is how long one request waits, in all, for a host that sends Retry-After.
@@ -19,10 +21,10 @@ const maxRemembered = 24 * time.Hour
 // A pacer knows which hosts have asked for a pause. The zero value is ready.
 type pacer struct {
 	mu     sync.Mutex
-	pauses map[string]pause
+	pauses map[string]hostPause
 }
 
-type pause struct {
+type hostPause struct {
 	until     time.Time
 	announced bool
 }
@@ -32,11 +34,11 @@ func (p *pacer) pause(target *url.URL, wait time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.pauses == nil {
-		p.pauses = map[string]pause{}
+		p.pauses = map[string]hostPause{}
 	}
 	current := p.pauses[origin(target)]
 	if until := time.Now().Add(min(wait, maxRemembered)); until.After(current.until) {
-		p.pauses[origin(target)] = pause{until, current.announced}
+		p.pauses[origin(target)] = hostPause{until, current.announced}
 	}
 }
 
@@ -46,7 +48,7 @@ func (p *pacer) announce(target *url.URL) bool {
 	defer p.mu.Unlock()
 	current, paused := p.pauses[origin(target)]
 	if paused {
-		p.pauses[origin(target)] = pause{current.until, true}
+		p.pauses[origin(target)] = hostPause{current.until, true}
 	}
 	return paused && !current.announced
 }
@@ -88,7 +90,7 @@ func (c *call) awaitTurn(ctx context.Context, target *url.URL) error {
 		if limiter == nil {
 			return nil
 		}
-		if err := sleep(ctx, limiter.Reserve().Delay()); err != nil {
+		if err := pause.For(ctx, limiter.Reserve().Delay()); err != nil {
 			return err
 		}
 		if c.session.pacer.left(target) == 0 { // none began while we waited
@@ -105,7 +107,7 @@ func (c *call) sitOut(ctx context.Context, target *url.URL, wait time.Duration) 
 	if tell := c.session.config.OnPause; tell != nil && c.session.pacer.announce(target) {
 		tell(c.Redact(target.Host), wait)
 	}
-	return sleep(ctx, wait)
+	return pause.For(ctx, wait)
 }
 
 // retryAfter reads both forms of the header: seconds and an HTTP date.

@@ -32,6 +32,12 @@ type Redactor struct {
 	current atomic.Pointer[secrets]
 }
 
+// MaskURL masks what is a credential by its place in a URL, for a caller that knows no secret values.
+func MaskURL(raw string) string {
+	var none *Redactor
+	return none.URL(raw)
+}
+
 // URL masks the credentials in one URL, which need not be valid.
 func (r *Redactor) URL(raw string) string {
 	known := r.known()

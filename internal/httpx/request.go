@@ -24,6 +24,7 @@ type Request struct {
 	IsPage   bool // the same, with slots of their own
 	IsGuess  bool // it is tried once, and not at all while its host has asked for a pause
 	GivesUp  bool // fail at once if the client has had many time-outs in a row from the host
+	IsFile   bool // the body of a refusal is not read
 	Streamed bool // the body may be long; see [Config.StreamTimeout]
 }
 

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"github.com/flyo-import/flyo-import/internal/pause"
 )
 
 // retry tries the request until it succeeds, fails for good or is out of retries.
@@ -28,7 +30,7 @@ func (c *call) retry(ctx context.Context) error {
 		if failure.RetryAfter != nil {
 			continue // the next try waits for the host
 		}
-		if err := sleep(ctx, delays.NextBackOff()); err != nil {
+		if err := pause.For(ctx, delays.NextBackOff()); err != nil {
 			return err
 		}
 	}
@@ -43,11 +45,10 @@ func (c *call) tryUntilUp(ctx context.Context) error {
 	for {
 		began := time.Now()
 		err := c.try(ctx)
-		mayHaveHadItsEffect := c.request.Once && c.connected
-		if !c.session.startup.isStillAwaited(c.request.URL.Host, began, wait, err) || mayHaveHadItsEffect {
+		if !c.session.startup.isStillAwaited(c.request.URL.Host, began, wait, err) || c.mayHaveHadItsEffect() {
 			return err
 		}
-		if err := sleep(ctx, askAgainAfter); err != nil {
+		if err := pause.For(ctx, askAgainAfter); err != nil {
 			return err
 		}
 	}
@@ -62,10 +63,11 @@ func (c *call) try(ctx context.Context) error {
 	return err
 }
 
+func (c *call) mayHaveHadItsEffect() bool { return c.request.Once && c.connected }
+
 func (c *call) mayRepeat(failure *Error) bool {
-	mayHaveHadItsEffect := c.request.Once && c.connected
 	waitsTooLong := failure.RetryAfter != nil && c.paused+*failure.RetryAfter > maxPause
-	return failure.transient() && !failure.isFinal && !c.forJob && !c.request.IsGuess && !mayHaveHadItsEffect && !waitsTooLong
+	return failure.transient() && !failure.isFinal && !c.forJob && !c.request.IsGuess && !c.mayHaveHadItsEffect() && !waitsTooLong
 }
 
 // watchConnection notes when a request that may be sent only once gets a connection.
@@ -74,13 +76,4 @@ func (c *call) watchConnection(ctx context.Context) context.Context {
 		return ctx
 	}
 	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { c.connected = true }})
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

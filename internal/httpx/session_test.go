@@ -208,3 +208,16 @@ func TestTheClientSecretFollowsNoRedirectToAnotherOrigin(t *testing.T) {
 func TestAHostAndItsPunycodeAreOneOrigin(t *testing.T) {
 	assert.True(t, SameOrigin(mustParse("https://Zürich.example/a"), mustParse("https://xn--zrich-kva.example:443/b")))
 }
+
+func TestTheFingerprintTellsOAuth2ClientsApart(t *testing.T) {
+	const origin = "https://api.example.com"
+	target, err := Parse(origin + "/a.png")
+	require.NoError(t, err)
+	fingerprint := func(grant OAuth2) [32]byte {
+		return NewSession(Config{}).Client(Credential{URL: origin, OAuth2: &grant}).Fingerprint(target, "")
+	}
+	one := fingerprint(OAuth2{ClientID: "one"})
+	assert.Equal(t, one, fingerprint(OAuth2{ClientID: "one"}))
+	assert.NotEqual(t, one, fingerprint(OAuth2{ClientID: "two"}))
+	assert.NotEqual(t, one, fingerprint(OAuth2{ClientID: "one", Scopes: []string{"files"}}))
+}

@@ -38,7 +38,10 @@ var (
 	}
 	gaveTooMany = validate.Text{EN: "the program gave over {1:} rows", DE: "das Programm lieferte über {1:} Zeilen"}
 	gaveTooMuch = validate.Text{EN: "the program gave over {1} MiB", DE: "das Programm lieferte über {1} MiB"}
-	gaveTooDeep = validate.Text{EN: "the program nested a row deeper than {1} levels", DE: "das Programm verschachtelte eine Zeile über {1} Ebenen"}
+	gaveTooDeep = validate.Text{
+		EN: "the program nested a row deeper than {1} levels",
+		DE: "das Programm verschachtelte eine Zeile über {1} Ebenen",
+	}
 )
 
 func resultOf(reply []byte, failure error) importer.Transformed {

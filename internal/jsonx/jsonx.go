@@ -125,6 +125,9 @@ func IsObject(value []byte) bool { return bytes.HasPrefix(TrimLeft(value), []byt
 // IsArray reports whether any bytes start as a JSON array does.
 func IsArray(value []byte) bool { return bytes.HasPrefix(TrimLeft(value), []byte("[")) }
 
+// IsContainer reports whether a value, with no space before it, is an object or an array.
+func IsContainer(value []byte) bool { return len(value) > 0 && (value[0] == '{' || value[0] == '[') }
+
 // IsHugeInteger is true of a number without a fraction or an exponent that does not fit into 64 bits.
 func IsHugeInteger(value []byte) bool {
 	if len(value) < len("9223372036854775808") {

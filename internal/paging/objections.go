@@ -34,7 +34,10 @@ var (
 	}
 	rowsWereRead  = validate.Text{EN: "we read {1:} of {2:row|rows} ({3})", DE: "wir haben {1:} von {2:Zeile|Zeilen} gelesen ({3})"}
 	pagesWereRead = validate.Text{EN: "we read {1:} of {2:page|pages} ({3})", DE: "wir haben {1:} von {2:Seite|Seiten} gelesen ({3})"}
-	headerSays    = validate.Text{EN: "the header {1} says that there are more pages: {2}", DE: "laut dem Header {1} gibt es weitere Seiten: {2}"}
+	headerSays    = validate.Text{
+		EN: "the header {1} says that there are more pages: {2}",
+		DE: "laut dem Header {1} gibt es weitere Seiten: {2}",
+	}
 	keySays       = validate.Text{EN: `"{1}" says that there are more pages: {2}`, DE: `laut "{1}" gibt es weitere Seiten: {2}`}
 	leavesRowsOut = validate.Text{EN: `"{1}" says that rows were left out`, DE: `laut "{1}" wurden Zeilen weggelassen`}
 	fixPartial    = validate.Text{
@@ -59,7 +62,7 @@ var (
 
 // UnprovenAlone returns a problem if a saved page, the only one read, is of a feed whose end only a further request would show.
 func (t *Tally) UnprovenAlone(facts envelope.Facts) *validate.Problem {
-	isCounted := t.style().evenPages
+	isCounted := styleNamed(t.settings.Style).evenPages
 	if !isCounted || t.ExpectsMore() || t.ShowsEnd() || facts.SuggestsEnd(t.rows) || t.isOff(endUnproven) {
 		return nil
 	}

@@ -33,6 +33,12 @@ const (
 	EndRepeats = "repeats"
 )
 
+// How many pages are read at most, unless the config says otherwise.
+const (
+	ContractPages = 100    // as many as Flyo reads
+	BridgedPages  = 10_000 // of a source that Flyo does not read itself
+)
+
 // A Request is what differs from page to page.
 type Request struct {
 	URL  *url.URL
@@ -100,13 +106,31 @@ type style struct {
 	new  func(Settings, Request) Pager
 	// evenPages is set if a server fills every page but the last. Cursors often give short pages on the way.
 	evenPages bool
+	// maxEmpty is how many empty pages in a row may still be followed by rows.
+	maxEmpty int
 }
+
+const (
+	usualMaxEmpty = 5
+	// A server that filters as it scans may send many empty pages, each with a new cursor.
+	cursorMaxEmpty = 100
+)
 
 // The name of a style is the key in source.paging that chooses it.
 var styles = []style{
-	{"page", newPageNumbers, true},
-	{"offset", newOffsets, true},
-	{"cursor", newCursors, false},
+	{name: "page", new: newPageNumbers, evenPages: true, maxEmpty: usualMaxEmpty},
+	{name: "offset", new: newOffsets, evenPages: true, maxEmpty: usualMaxEmpty},
+	{name: "cursor", new: newCursors, maxEmpty: cursorMaxEmpty},
+}
+
+// styleNamed returns one without a pager for links, and for a name that is unknown.
+func styleNamed(name string) style {
+	for _, s := range styles {
+		if s.name == name {
+			return s
+		}
+	}
+	return style{maxEmpty: usualMaxEmpty}
 }
 
 // Styles returns the names of the styles that set a parameter.
@@ -123,10 +147,8 @@ func New(settings Settings, first Request, strict bool) (Pager, error) {
 	if settings.Style == "" {
 		return newLinks(settings, first, strict), nil
 	}
-	for _, s := range styles {
-		if s.name == settings.Style && settings.Parameter != "" {
-			return s.new(settings, first), nil
-		}
+	if s := styleNamed(settings.Style); s.new != nil && settings.Parameter != "" {
+		return s.new(settings, first), nil
 	}
 	return nil, fmt.Errorf("paging needs a parameter and a known style, not %q", settings.Style)
 }

@@ -212,18 +212,13 @@ func (t *Tally) MayBePastEnd(answer string) bool {
 	if t.settings.Style == "" {
 		return false // a link promises a page
 	}
-	return t.settings.End == answer || t.style().evenPages && t.lastRows < t.firstRows
+	fillsItsPages := styleNamed(t.settings.Style).evenPages && !t.uneven
+	lastWasShort := fillsItsPages && t.lastRows < t.firstRows
+	return t.settings.End == answer || lastWasShort
 }
 
-// style is the zero value for links.
-func (t *Tally) style() style {
-	for _, s := range styles {
-		if s.name == t.settings.Style {
-			return s
-		}
-	}
-	return style{}
-}
+// MaxEmptyPages returns how many empty pages in a row are to be looked behind.
+func (t *Tally) MaxEmptyPages() int { return styleNamed(t.settings.Style).maxEmpty }
 
 // ShowsAllRows reports whether a total that can be trusted equals the rows read.
 func (t *Tally) ShowsAllRows() bool { return t.totalEnds && t.total.N == t.rows }

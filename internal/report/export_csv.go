@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/csv"
 	"io"
 	"regexp"
@@ -53,10 +54,8 @@ func exportCSV(out io.Writer, semicolons bool, key string, columns []string, row
 		}
 		return table.Write(record)
 	})
-	if table.Flush(); err != nil {
-		return err
-	}
-	return table.Error()
+	table.Flush()
+	return cmp.Or(err, table.Error())
 }
 
 var negativeNumber = regexp.MustCompile(`^-\d+(\.\d+)?([eE][+-]?\d+)?$`)
@@ -70,7 +69,9 @@ var (
 // csvCell puts an apostrophe before what a spreadsheet would take for a formula,
 // and spells out the characters that would steer a terminal.
 func csvCell(text string, inner *regexp.Regexp) string {
-	if start := strings.TrimLeft(text, " \t\r\n"); start != "" && strings.IndexByte("=+-@", start[0]) >= 0 && !negativeNumber.MatchString(text) {
+	start := strings.TrimLeft(text, " \t\r\n")
+	startsAsFormula := start != "" && strings.IndexByte("=+-@", start[0]) >= 0
+	if startsAsFormula && !negativeNumber.MatchString(text) {
 		text = "'" + text
 	}
 	if strings.ContainsAny(text, ",;\r\n") {

@@ -64,9 +64,12 @@ func (s section) trimmed() section {
 // emptyFixList has the words that are the same on every page.
 func (v view) emptyFixList() fixList {
 	return fixList{
-		Lang:          cmp.Or(v.Lang, validate.English),
-		Title:         v.say("Feed check for Flyo", "Feed-Prüfung für Flyo"),
-		Contract:      section{Title: v.say("The contract", "Der Vertrag"), Columns: []string{v.say("Result", "Ergebnis"), v.say("Requirement", "Anforderung")}},
+		Lang:  cmp.Or(v.Lang, validate.English),
+		Title: v.say("Feed check for Flyo", "Feed-Prüfung für Flyo"),
+		Contract: section{
+			Title:   v.say("The contract", "Der Vertrag"),
+			Columns: []string{v.say("Result", "Ergebnis"), v.say("Requirement", "Anforderung")},
+		},
 		ProblemsTitle: v.say("What to fix", "Was zu beheben ist"),
 		FixLabel:      v.say("Fix", "Abhilfe"),
 		PreviewTitle:  v.say("Rows as sent and as stored", "Zeilen wie gesendet und wie gespeichert"),
@@ -107,7 +110,10 @@ func (list *fixList) addProblems(v view) {
 // addRows adds the sections about the rows that were read.
 func (list *fixList) addRows(v view) {
 	if v.Mapping.Inferred {
-		list.Inferred = section{Title: v.say("Inferred types", "Abgeleitete Typen"), Columns: []string{v.say("Key", "Schlüssel"), v.say("Read as", "Gelesen als")}}
+		list.Inferred = section{
+			Title:   v.say("Inferred types", "Abgeleitete Typen"),
+			Columns: []string{v.say("Key", "Schlüssel"), v.say("Read as", "Gelesen als")},
+		}
 		for _, f := range v.Mapping.Fields {
 			list.Inferred.Rows = append(list.Inferred.Rows, []cell{code(f.From[0]), {Text: f.Type}})
 		}
@@ -131,11 +137,14 @@ func (v view) problem(f validate.Finding) problem {
 	}
 	p.Table.Title = Printable(f.Message)
 	if rule, err := validate.Lookup(f.Code); err == nil {
-		if p.Meaning = rule.Meaning.In(v.Lang); len(f.Examples) > 0 {
+		p.Meaning = rule.Meaning.In(v.Lang)
+		if len(f.Examples) > 0 {
 			p.Table.Title = rule.Message.In(v.Lang) // the table has the cause
 		}
 	}
-	p.Table.Columns = []string{v.say("Where", "Wo"), "URL", "ID", v.say("Sent", "Gesendet"), "Problem", v.say("Send instead", "Stattdessen senden")}
+	p.Table.Columns = []string{
+		v.say("Where", "Wo"), "URL", "ID", v.say("Sent", "Gesendet"), "Problem", v.say("Send instead", "Stattdessen senden"),
+	}
 	lastURL := ""
 	for _, e := range f.Examples {
 		url := e.URL
@@ -144,7 +153,9 @@ func (v view) problem(f validate.Finding) problem {
 		}
 		lastURL = e.URL
 		p.Table.Rows = append(p.Table.Rows, []cell{
-			{Text: v.where(e), Class: "where"}, {Text: Printable(url), Code: true, Class: "url"}, {Text: Printable(idOf(e)), Code: true, Class: "id"},
+			{Text: v.where(e), Class: "where"},
+			{Text: Printable(url), Code: true, Class: "url"},
+			{Text: Printable(idOf(e)), Code: true, Class: "id"},
 			code(string(e.Value)), {Text: Printable(e.Detail)}, code(e.Send),
 		})
 	}

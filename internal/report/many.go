@@ -87,7 +87,8 @@ func (v manyView) verdict() string {
 	if v.OK() {
 		return v.words.say("{1:feed|feeds} checked, none failed", "{1:Feed|Feeds} geprüft, keiner durchgefallen", itoa(len(v.Feeds)))
 	}
-	return v.words.say("{1:feed|feeds} checked, {2:} failed", "{1:Feed|Feeds} geprüft, {2:} durchgefallen", itoa(len(v.Feeds)), itoa(v.failed()))
+	return v.words.say("{1:feed|feeds} checked, {2:} failed", "{1:Feed|Feeds} geprüft, {2:} durchgefallen",
+		itoa(len(v.Feeds)), itoa(v.failed()))
 }
 
 // headline returns the mark and the verdict of a member's line in the table.

@@ -112,7 +112,9 @@ func writeFixList(out *bytes.Buffer, list fixList, heading string) {
 		if p.Key != "" {
 			key = markdownCode(p.Key) + ": "
 		}
-		fmt.Fprintf(out, "\n%s# %d. %s%s\n\n%s · %s · `%s`\n\n%s\n", heading, i+1, key, markdownText(p.Table.Title), p.Severity, p.Count, p.Code, markdownText(p.Meaning))
+		fmt.Fprintf(out, "\n%s# %d. %s%s\n", heading, i+1, key, markdownText(p.Table.Title))
+		fmt.Fprintf(out, "\n%s · %s · `%s`\n", p.Severity, p.Count, p.Code)
+		fmt.Fprintf(out, "\n%s\n", markdownText(p.Meaning))
 		markdownTable(out, p.Table)
 		if p.More != "" {
 			fmt.Fprintf(out, "\n%s\n", p.More)

@@ -49,7 +49,10 @@ var escaped = regexp.MustCompile(`\\(.)`)
 
 // NewSheet takes the outline of a feed.
 func NewSheet(outline *importer.Report, serving Serving) Sheet {
-	s := Sheet{Route: "direct", Reasons: serving.Reasons, URL: outline.Source.URL, Columns: []SheetColumn{}, Warnings: []string{}, words: inLang(outline.Lang)}
+	s := Sheet{
+		Route: "direct", Reasons: serving.Reasons, URL: outline.Source.URL,
+		Columns: []SheetColumn{}, Warnings: []string{}, words: inLang(outline.Lang),
+	}
 	if len(s.Reasons) > 0 {
 		s.serveAt(outline.Feed, serving)
 	}
@@ -88,7 +91,8 @@ func (s *Sheet) serveAt(feed string, serving Serving) {
 	base := strings.TrimSuffix(serving.PublicURL, "/")
 	if base == "" {
 		base = "http://127.0.0.1:8080"
-		s.warn("Flyo cannot reach this address. Give the public one with --public-url.", "Flyo erreicht diese Adresse nicht. Die öffentliche mit --public-url angeben.")
+		s.warn("Flyo cannot reach this address. Give the public one with --public-url.",
+			"Flyo erreicht diese Adresse nicht. Die öffentliche mit --public-url angeben.")
 	}
 	s.URL = base + "/feeds/" + url.PathEscape(feed)
 	if serving.HasToken {
@@ -122,7 +126,8 @@ func (s Sheet) headline() string {
 		causes = append(causes, s.words.say("the config uses what Flyo is not documented to offer ({1})",
 			"die Konfiguration verwendet, was Flyo laut Dokumentation nicht bietet ({1})", strings.Join(assumed, ", ")))
 	}
-	return s.words.say("Point Flyo at the feed of flyo-import serve: {1}.", "Flyo auf den Feed von flyo-import serve richten: {1}.", strings.Join(causes, "; "))
+	return s.words.say("Point Flyo at the feed of flyo-import serve: {1}.",
+		"Flyo auf den Feed von flyo-import serve richten: {1}.", strings.Join(causes, "; "))
 }
 
 func (s Sheet) table() section {

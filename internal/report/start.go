@@ -12,6 +12,7 @@ import (
 type Start struct {
 	File, Next string
 	Variables  []string
+	HasHeaders bool // some of the variables stand for headers
 	Bridged    bool
 	Paging     importer.Paging
 	Unfollowed bool // there may be more pages, and no way to them was found
@@ -23,10 +24,12 @@ type Start struct {
 // Started words it.
 func Started(lang validate.Lang, s Start) string {
 	v, rows := inLang(lang), itoa(s.Inference.Rows)
-	lines := []string{v.say("Wrote {1}: {2:field|fields}, inferred from {3:row|rows}.", "{1} geschrieben: {2:Feld|Felder}, abgeleitet aus {3:Zeile|Zeilen}.",
+	lines := []string{v.say("Wrote {1}: {2:field|fields}, inferred from {3:row|rows}.",
+		"{1} geschrieben: {2:Feld|Felder}, abgeleitet aus {3:Zeile|Zeilen}.",
 		s.File, itoa(len(s.Inference.Mapping.Fields)), rows)}
 	if id := s.ID; id != nil {
-		line := v.say("source_id is {1}: filled in {2:} and unique in {3:} of {4:}.", "source_id ist {1}: gefüllt in {2:} und eindeutig in {3:} von {4:}.",
+		line := v.say("source_id is {1}: filled in {2:} and unique in {3:} of {4:}.",
+			"source_id ist {1}: gefüllt in {2:} und eindeutig in {3:} von {4:}.",
 			strings.Join(id.From, " + "), itoa(id.Filled), itoa(id.Unique), rows)
 		if !id.Named {
 			line += v.say(" That is a guess, so check it.", " Das ist geraten, also bitte prüfen.")
@@ -55,6 +58,8 @@ func Started(lang validate.Lang, s Start) string {
 	if len(s.Variables) > 0 {
 		lines = append(lines, v.say("Credentials stay out of the file. Set: {1}",
 			"Zugangsdaten stehen nicht in der Datei. Bitte setzen: {1}", strings.Join(s.Variables, ", ")))
+	}
+	if s.HasHeaders {
 		lines = append(lines, v.say(`A header's variable holds the whole value, with any "Bearer " at its start.`,
 			`Die Variable eines Headers enthält den ganzen Wert, auch ein "Bearer " am Anfang.`))
 	}

@@ -57,7 +57,8 @@ func (v view) paint(text string, attribute color.Attribute) string {
 }
 
 func (v view) writeInferred(out *bytes.Buffer) {
-	fmt.Fprintf(out, "\n%s\n", v.say("inferred mapping (flyo-import init saves it for editing)", "abgeleitetes Mapping (flyo-import init speichert es zum Bearbeiten)"))
+	fmt.Fprintf(out, "\n%s\n", v.say("inferred mapping (flyo-import init saves it for editing)",
+		"abgeleitetes Mapping (flyo-import init speichert es zum Bearbeiten)"))
 	var types []string
 	paths := map[string][]string{}
 	for _, f := range v.Mapping.Fields {

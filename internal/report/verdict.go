@@ -77,6 +77,18 @@ var (
 	}
 )
 
+// These stand before a verdict, which is {2}, if a run passes by its baseline.
+var (
+	nothingNew = validate.Text{
+		EN: "There are no new findings ({1:} known). {2}",
+		DE: "Es gibt keine neuen Befunde ({1:} bekannt). {2}",
+	}
+	onlyWarningsAreNew = validate.Text{
+		EN: "Apart from warnings, no new findings ({1:} known). {2}",
+		DE: "Ausser Warnungen keine neuen Befunde ({1:} bekannt). {2}",
+	}
+)
+
 func (v view) verdict() string {
 	if !v.passesByBaseline() {
 		return v.verdictOnRows()
@@ -86,10 +98,11 @@ func (v view) verdict() string {
 		known += f.Known
 		unknown += f.Count - f.Known
 	}
+	verdict := nothingNew
 	if unknown > 0 {
-		return v.say("Apart from warnings, no new findings ({1:} known). {2}", "Ausser Warnungen keine neuen Befunde ({1:} bekannt). {2}", itoa(known), v.verdictOnRows())
+		verdict = onlyWarningsAreNew
 	}
-	return v.say("There are no new findings ({1:} known). {2}", "Es gibt keine neuen Befunde ({1:} bekannt). {2}", itoa(known), v.verdictOnRows())
+	return verdict.With(itoa(known), v.verdictOnRows()).In(v.Lang)
 }
 
 func (v view) verdictOnRows() string {

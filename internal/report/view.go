@@ -164,15 +164,23 @@ func (v view) clause(c validate.Verdict) string {
 	if c.Clause == validate.ClauseSourceID && !v.Twice && !slices.ContainsFunc(v.Findings, isIDsChanged) {
 		return v.say("Every row has a unique id", "Jede Zeile hat eine eindeutige ID")
 	}
-	return map[validate.Clause]string{
-		validate.ClauseContentType: v.say("The content type is application/json or text/json", "Der Content-Type ist application/json oder text/json"),
-		validate.ClauseArray:       v.say("The body is a non-empty array of objects", "Der Body ist ein nicht leeres Array von Objekten"),
-		validate.ClauseSourceID:    v.say("Every row has a stable, unique id", "Jede Zeile hat eine stabile, eindeutige ID"),
-		validate.ClausePagination:  v.say("Link headers reach all rows within 100 pages", "Link-Header erreichen alle Zeilen in höchstens 100 Seiten"),
-		validate.ClauseFiles:       v.say("File and image URLs lead to files", "Datei- und Bild-URLs führen zu Dateien"),
-		validate.ClauseDates:       v.say("Dates are timestamps or can be parsed", "Datumswerte sind Timestamps oder lassen sich parsen"),
-		validate.ClauseDatetimes:   v.say("Datetimes are timestamps or ISO 8601", "Zeitpunkte sind Timestamps oder ISO 8601"),
-	}[c.Clause]
+	return clauseTexts[c.Clause].In(v.Lang)
+}
+
+var clauseTexts = map[validate.Clause]validate.Text{
+	validate.ClauseContentType: {
+		EN: "The content type is application/json or text/json",
+		DE: "Der Content-Type ist application/json oder text/json",
+	},
+	validate.ClausePagination: {
+		EN: "Link headers reach all rows within 100 pages",
+		DE: "Link-Header erreichen alle Zeilen in höchstens 100 Seiten",
+	},
+	validate.ClauseArray:     {EN: "The body is a non-empty array of objects", DE: "Der Body ist ein nicht leeres Array von Objekten"},
+	validate.ClauseSourceID:  {EN: "Every row has a stable, unique id", DE: "Jede Zeile hat eine stabile, eindeutige ID"},
+	validate.ClauseFiles:     {EN: "File and image URLs lead to files", DE: "Datei- und Bild-URLs führen zu Dateien"},
+	validate.ClauseDates:     {EN: "Dates are timestamps or can be parsed", DE: "Datumswerte sind Timestamps oder lassen sich parsen"},
+	validate.ClauseDatetimes: {EN: "Datetimes are timestamps or ISO 8601", DE: "Zeitpunkte sind Timestamps oder ISO 8601"},
 }
 
 func isIDsChanged(f validate.Finding) bool { return f.Code == "ids-changed" }

@@ -53,7 +53,8 @@ func (v view) changedFields() string {
 		return ""
 	}
 	var parts []string
-	for _, name := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }) {
+	mostFirst := func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }
+	for _, name := range slices.SortedFunc(maps.Keys(counts), mostFirst) {
 		parts = append(parts, v.say("{1} {2:}", "{1} {2:}", Printable(name), itoa(counts[name])))
 	}
 	return v.say("updated fields: {1}", "geänderte Felder: {1}", strings.Join(parts, ", "))
@@ -77,7 +78,9 @@ func (v view) changeGroups() (groups []changeGroup) {
 	if d.Pruned > 0 {
 		missing = 0
 	}
-	counts := map[importer.Action]int{importer.Insert: d.Insert, importer.Update: d.Update, importer.Missing: missing, importer.Delete: d.Pruned}
+	counts := map[importer.Action]int{
+		importer.Insert: d.Insert, importer.Update: d.Update, importer.Missing: missing, importer.Delete: d.Pruned,
+	}
 	for _, action := range []importer.Action{importer.Insert, importer.Update, importer.Missing, importer.Delete} {
 		group, left := changeGroup{Action: action}, counts[action]
 		for _, change := range v.Changes {

@@ -32,7 +32,8 @@ func markWords(before, after string) (old, now []piece) {
 	differ.DiffTimeout = 0 // a clock would make the report differ from run to run
 	a, b := words.encode(before), words.encode(after)
 	var diffs []diffmatchpatch.Diff
-	if same := differ.DiffCommonPrefix(string(a), string(b)) + differ.DiffCommonSuffix(string(a), string(b)); len(a)+len(b)-2*same > comparedWords {
+	same := differ.DiffCommonPrefix(string(a), string(b)) + differ.DiffCommonSuffix(string(a), string(b))
+	if len(a)+len(b)-2*same > comparedWords {
 		diffs = []diffmatchpatch.Diff{{Type: diffmatchpatch.DiffDelete, Text: string(a)}, {Type: diffmatchpatch.DiffInsert, Text: string(b)}}
 	} else {
 		diffs = differ.DiffMainRunes(a, b, false)
