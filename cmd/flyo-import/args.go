@@ -58,7 +58,7 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 	}
 	if most := len(strings.Fields(command.ArgsUsage)); len(words) > most {
 		return nil, usage(fmt.Errorf("%s takes %s, so %q is one too many; put quotes around a value with spaces",
-			strings.Join(path, " "), []string{"no argument", "one argument", "two arguments"}[most], (*httpx.Redactor)(nil).URL(words[most])))
+			strings.Join(path, " "), []string{"no argument", "one argument", "two arguments"}[most], httpx.MaskURL(words[most])))
 	}
 	return slices.Concat(path, slices.Concat(flags...), []string{"--"}, words), nil
 }

@@ -52,7 +52,8 @@ func checkBaselineNames(c *cli.Context, tasks []task) error {
 	}
 	for i := 1; i < len(tasks); i++ {
 		if first, second := tasks[i-1], tasks[i]; first.Name() == second.Name() {
-			return fmt.Errorf("%s and %s both name their feed %q, so a baseline cannot tell them apart", first.Config().Path, second.Config().Path, first.Name())
+			return fmt.Errorf("%s and %s both name their feed %q, so a baseline cannot tell them apart",
+				first.Config().Path, second.Config().Path, first.Name())
 		}
 	}
 	return nil

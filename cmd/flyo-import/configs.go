@@ -15,7 +15,6 @@ import (
 	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/internal/feed"
 	"github.com/flyo-import/flyo-import/internal/httpx"
-	"github.com/flyo-import/flyo-import/internal/report"
 )
 
 // This file turns -c into configs.
@@ -29,7 +28,7 @@ func lastConfigFlag(help, defaultText string) cli.Flag {
 	flag := &cli.StringSliceFlag{Name: "config", Aliases: []string{"c"}, Usage: help, DefaultText: defaultText, KeepSpace: true}
 	flag.Action = func(c *cli.Context, paths []string) error {
 		if len(paths) > 1 {
-			_, _ = fmt.Fprintf(c.App.ErrWriter, "flyo-import: %s takes one config, so only the last -c counts: %s\n", c.Command.Name, report.Printable(lastConfig(c)))
+			warn(c, fmt.Sprintf("%s takes one config, so only the last -c counts: %s", c.Command.Name, lastConfig(c)))
 		}
 		return nil
 	}
@@ -127,10 +126,14 @@ func withoutRepeats(err error) error {
 		return nil
 	}
 	seen := map[string]bool{}
-	return errors.New(strings.Join(slices.DeleteFunc(strings.Split(err.Error(), "\n"), func(line string) bool {
-		defer func() { seen[line] = true }()
-		return seen[line]
-	}), "\n"))
+	var lines []string
+	for line := range strings.SplitSeq(err.Error(), "\n") {
+		if !seen[line] {
+			seen[line] = true
+			lines = append(lines, line)
+		}
+	}
+	return errors.New(strings.Join(lines, "\n"))
 }
 
 // configPaths names each file once. Without -c, it returns one empty path.

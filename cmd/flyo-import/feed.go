@@ -16,7 +16,6 @@ import (
 	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/internal/feed"
-	"github.com/flyo-import/flyo-import/internal/store"
 )
 
 // loadFeed returns the feed of a config file under the command's flags.
@@ -35,15 +34,6 @@ func newFeed(c *cli.Context, cfg *config.Config) (*feed.Feed, error) {
 	}
 	f, err := feed.New(cfg, overrides)
 	return f, usage(err)
-}
-
-func configuredTarget(c *cli.Context) (feed.Target, error) {
-	cfg, err := loadConfig(lastConfig(c))
-	if err != nil {
-		return feed.Target{}, err
-	}
-	target, err := feed.FindTarget(cfg, c.String("store"))
-	return target, usage(err)
 }
 
 func readOverrides(c *cli.Context) (feed.Overrides, error) {
@@ -72,8 +62,8 @@ func suggestParallel(c *cli.Context, feed string, waited time.Duration) {
 	if waited <= 10*time.Second || c.Bool("quiet") || c.Command.Name == "serve" {
 		return
 	}
-	warn(c, fmt.Sprintf("%s waited %s for its pages, one after the other. If the provider allows it, --parallel 8 or source.parallel is faster.",
-		feed, waited.Round(time.Second)))
+	const advice = "If the provider allows it, --parallel 8 or source.parallel is faster."
+	warn(c, fmt.Sprintf("%s waited %s for its pages, one after the other. %s", feed, waited.Round(time.Second), advice))
 }
 
 func readHeaders(c *cli.Context) (http.Header, error) {
@@ -100,24 +90,4 @@ func interruptible(ctx context.Context, in io.Reader) io.ReadCloser {
 		writer.CloseWithError(err)
 	}()
 	return reader
-}
-
-// viewConfigured reads a feed that does not exist as an empty one, and says so on stderr.
-func viewConfigured(c *cli.Context, read func(*store.Feed) error) error {
-	t, err := configuredTarget(c)
-	if err != nil {
-		return err
-	}
-	s, err := store.OpenReadOnly(c.Context, t.Store)
-	if err != nil {
-		return err
-	}
-	absent, err := checkFeedExists(c.Context, s, t.Feed)
-	if absent != nil {
-		warn(c, absent.Error())
-	}
-	if err == nil {
-		err = s.View(c.Context, t.Feed, read)
-	}
-	return cmp.Or(err, s.Close())
 }

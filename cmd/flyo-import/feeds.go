@@ -2,17 +2,12 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"database/sql"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v2"
 
-	"github.com/flyo-import/flyo-import/internal/feed"
 	"github.com/flyo-import/flyo-import/internal/jobs"
 	"github.com/flyo-import/flyo-import/internal/report"
 	"github.com/flyo-import/flyo-import/internal/store"
@@ -41,23 +36,6 @@ Examples:
 	}
 }
 
-// readStore opens the store of the flags or of the config for reading.
-func readStore(c *cli.Context, read func(s *store.Store, location string) error) error {
-	cfg, err := loadConfig(lastConfig(c))
-	if err != nil {
-		return err
-	}
-	location, err := feed.FindStore(cfg, c.String("store"))
-	if err != nil {
-		return usage(err)
-	}
-	s, err := store.OpenReadOnly(c.Context, location)
-	if err != nil {
-		return err
-	}
-	return cmp.Or(read(s, location), s.Close())
-}
-
 func listFeeds(c *cli.Context) error {
 	return readStore(c, func(s *store.Store, _ string) error {
 		feeds, err := s.Feeds(c.Context)
@@ -84,23 +62,6 @@ func listFeeds(c *cli.Context) error {
 	})
 }
 
-var errNoStore = errors.New("it does not exist")
-
-// checkFeedExists names the feeds that do.
-func checkFeedExists(ctx context.Context, s *store.Store, name string) (absent, err error) {
-	if !s.Exists() {
-		return s.Named(errNoStore), nil
-	}
-	names, err := s.FeedNames(ctx)
-	switch {
-	case err != nil || slices.Contains(names, name):
-		return nil, err
-	case len(names) == 0:
-		return s.Named(fmt.Errorf("it has no feed %q, nor any other", name)), nil
-	}
-	return s.Named(fmt.Errorf("it has no feed %q; its feeds are %s", name, strings.Join(names, ", "))), nil
-}
-
 // changeFeed opens the store for writing only if it has the feed. queue is nil if the store has no jobs.
 func changeFeed(c *cli.Context, name string, change func(s *store.Store, queue *jobs.Queue) error) error {
 	return readStore(c, func(s *store.Store, location string) error {
@@ -108,25 +69,9 @@ func changeFeed(c *cli.Context, name string, change func(s *store.Store, queue *
 			return cmp.Or(err, usage(absent))
 		}
 		return withWritableStore(c, location, func(s *store.Store, engine *jobs.Engine) error {
-			if engine == nil {
-				return change(s, nil)
-			}
-			return change(s, engine.Queue(name, nil))
+			return change(s, queueOf(engine, name))
 		})
 	})
-}
-
-// withWritableStore gives no engine for a store that has no jobs.
-func withWritableStore(c *cli.Context, location string, use func(*store.Store, *jobs.Engine) error) error {
-	s, err := store.Open(c.Context, location)
-	if err != nil {
-		return err
-	}
-	engine, err := jobs.Resume(c.Context, s, newLogger(c))
-	if err == nil {
-		err = use(s, engine)
-	}
-	return cmp.Or(err, s.Close())
 }
 
 func renameFeed(c *cli.Context) error {

@@ -63,12 +63,13 @@ func storeFlag() cli.Flag {
 
 func requestFlags() []cli.Flag {
 	defaults := importer.DefaultOptions()
+	maxPageSize := strings.ReplaceAll(humanize.IBytes(uint64(defaults.MaxPageSize)), " ", "")
 	return []cli.Flag{
 		repeatable("header", "send the `HEADER` 'Name: value' to the source's origin", "H"),
 		valueFlag("timeout", defaults.Timeout.String(), "longest `DURATION` of one request, including its body"),
 		valueFlag("wait", "", "wait up to this `DURATION` for the source to start before reading it"),
 		valueFlag("retries", strconv.Itoa(defaults.Retries), "try `N` more times after a network error, 408, 429 or 502 to 504"),
-		valueFlag("max-page-size", strings.ReplaceAll(humanize.IBytes(uint64(defaults.MaxPageSize)), " ", ""), "largest `SIZE` of a page after decompression"),
+		valueFlag("max-page-size", maxPageSize, "largest `SIZE` of a page after decompression"),
 		valueFlag("ca-cert", "", "also trust the certificates in this PEM `FILE`"),
 		switchFlag("allow-private", "follow URLs from the provider even if they lead to private addresses"),
 		switchFlag("quiet", "print no progress, and no text report unless the run fails", "q"),

@@ -59,7 +59,8 @@ func explainNoHistory(c *cli.Context, feed *store.Feed, id string) error {
 	case err != nil:
 		return err
 	case isKnown:
-		message = fmt.Sprintf("The record %q has no entries. Either the history is off, or nothing has happened to it since the history began.", id)
+		message = fmt.Sprintf("The record %q has no entries. ", id) +
+			"Either the history is off, or nothing has happened to it since the history began."
 	case len(ids) > 0:
 		for i := range ids {
 			ids[i] = strconv.Quote(ids[i])

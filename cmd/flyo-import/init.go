@@ -87,7 +87,8 @@ func writeStarter(c *cli.Context, file, location string, survey feed.Survey) err
 		return err
 	}
 	return say(c, "%s", report.Started(survey.Report.Lang, report.Start{
-		File: file, Next: nextCommand(c, file, starter), Variables: variables, Inference: survey.Inference, ID: starter.ID(),
+		File: file, Next: nextCommand(c, file, starter), Variables: variables, HasHeaders: starter.HasHeaders(),
+		Inference: survey.Inference, ID: starter.ID(),
 		Bridged: survey.IsBridged(), Paging: survey.Shape.Paging, Unfollowed: survey.Unfollowed != "", Findings: survey.Report.Findings,
 	}))
 }

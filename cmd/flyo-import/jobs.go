@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,9 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/urfave/cli/v2"
 
-	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/internal/host"
-	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/jobs"
 	"github.com/flyo-import/flyo-import/internal/report"
 	"github.com/flyo-import/flyo-import/internal/store"
@@ -46,38 +43,35 @@ func jobsCommand() *cli.Command {
 }
 
 // withQueue creates nothing. If the store has never had a job, the queue is nil.
-func withQueue(c *cli.Context, writes bool, use func(*jobs.Queue) error) (err error) {
+func withQueue(c *cli.Context, writes bool, use func(*jobs.Queue) error) error {
 	t, err := configuredTarget(c)
 	if err != nil {
 		return err
 	}
-	s, err := store.OpenReadOnly(c.Context, t.Store)
-	if err != nil {
-		return err
-	}
-	defer func() { err = cmp.Or(err, s.Close()) }() // it tells whether what was read is one state
-	if exist, err := jobs.Exist(c.Context, s); err != nil {
-		return err
-	} else if !exist {
-		return use(nil)
-	}
-	working := s
-	if writes {
-		if working, err = store.Open(c.Context, t.Store); err != nil {
+	return withReadOnlyStore(c, t.Store, func(s *store.Store) error {
+		hasJobs, err := jobs.Exist(c.Context, s)
+		switch {
+		case err != nil:
+			return err
+		case !hasJobs:
+			return use(nil)
+		case writes:
+			return withWritableStore(c, t.Store, func(_ *store.Store, engine *jobs.Engine) error { return use(queueOf(engine, t.Feed)) })
+		}
+		engine, err := jobs.New(c.Context, s, newLogger(c))
+		if err != nil {
 			return err
 		}
-		defer func() { _ = working.Close() }()
+		return use(engine.Queue(t.Feed, nil))
+	})
+}
+
+// queueOf returns nil for the nil engine of a store that has no jobs.
+func queueOf(engine *jobs.Engine, feed string) *jobs.Queue {
+	if engine == nil {
+		return nil
 	}
-	engine, err := jobs.New(c.Context, working, newLogger(c))
-	if err != nil {
-		return err
-	}
-	if writes {
-		if err := engine.Prepare(c.Context); err != nil {
-			return err
-		}
-	}
-	return use(engine.Queue(t.Feed, nil))
+	return engine.Queue(feed, nil)
 }
 
 func withJob(c *cli.Context, writes bool, use func(q *jobs.Queue, id int64) error) error {
@@ -103,12 +97,17 @@ func onJob(c *cli.Context, do func(id int64) error) error {
 	return err
 }
 
+// jobsOf also takes the nil queue of a store that has never had a job.
+func jobsOf(c *cli.Context, q *jobs.Queue) ([]jobs.Job, error) {
+	if q == nil {
+		return []jobs.Job{}, nil
+	}
+	return q.List(c.Context)
+}
+
 func listJobs(c *cli.Context) error {
-	return withQueue(c, false, func(q *jobs.Queue) (err error) {
-		list := []jobs.Job{}
-		if q != nil {
-			list, err = q.List(c.Context)
-		}
+	return withQueue(c, false, func(q *jobs.Queue) error {
+		list, err := jobsOf(c, q)
 		switch {
 		case err != nil:
 			return err
@@ -128,7 +127,8 @@ func jobTable(list []jobs.Job) []byte {
 		if n := len(job.Attempts); n > 0 {
 			last = outcome(job.Attempts[n-1])
 		}
-		rows = append(rows, []string{strconv.FormatInt(job.ID, 10), plainTime(job.CreatedAt), job.Task, job.State, strconv.Itoa(len(job.Attempts)), last})
+		id, attempts := strconv.FormatInt(job.ID, 10), strconv.Itoa(len(job.Attempts))
+		rows = append(rows, []string{id, plainTime(job.CreatedAt), job.Task, job.State, attempts, last})
 	}
 	return report.Table(rows)
 }
@@ -161,19 +161,16 @@ func showJob(c *cli.Context) error {
 	})
 }
 
-func retryFailed(c *cli.Context, q *jobs.Queue) (err error) {
-	var list []jobs.Job
-	if q != nil {
-		list, err = q.List(c.Context)
+func retryFailed(c *cli.Context, q *jobs.Queue) error {
+	list, err := jobsOf(c, q)
+	if err != nil {
+		return err
 	}
 	list = slices.DeleteFunc(list, func(job jobs.Job) bool { return job.State != jobs.Failed })
 	for _, job := range list {
-		if err == nil {
-			err = q.Retry(c.Context, job.ID)
+		if err := q.Retry(c.Context, job.ID); err != nil {
+			return err
 		}
-	}
-	if err != nil {
-		return err
 	}
 	return say(c, "%s pending again. %s\n", english.Plural(len(list), "job is", "jobs are"), howToRunJobs(c, lastConfig(c)))
 }
@@ -208,55 +205,4 @@ func advanceJob(c *cli.Context) error {
 			return say(c, "Job %d counts as succeeded, and any task that follows it is pending. %s\n", id, howToRunJobs(c, lastConfig(c)))
 		})
 	})
-}
-
-// howToRunJobs takes the path of the feed's config.
-func howToRunJobs(c *cli.Context, path string) string {
-	command := "flyo-import jobs run"
-	if c.IsSet("config") {
-		command += " -c " + path
-	}
-	if location := c.String("store"); location != os.Getenv("FLYO_STORE") {
-		command += " --store " + (*httpx.Redactor)(nil).URL(location)
-	}
-	return "Unless serve is running: " + command
-}
-
-// withHandlers is for a command that needs to know what the feed's jobs do.
-func withHandlers(c *cli.Context, use func(*host.Feed) error) error {
-	f, err := loadFeed(c, cmp.Or(lastConfig(c), config.DefaultFile))
-	if err != nil {
-		return err
-	}
-	h := host.New(newLogger(c), nil, &host.Stores{})
-	defer h.Close()
-	hosted, err := h.Add(f, true)
-	if err != nil {
-		return usage(err)
-	}
-	if err := h.Open(c.Context); err != nil {
-		return err
-	}
-	return use(hosted)
-}
-
-func runJobs(c *cli.Context) error {
-	return withHandlers(c, func(hosted *host.Feed) error { return drain(c, hosted) })
-}
-
-func drain(c *cli.Context, hosted *host.Feed) error {
-	hosted.Announce(c.Context)
-	failed, err := hosted.Queue.Drain(c.Context)
-	switch {
-	case err != nil:
-		return err
-	case len(failed) > 0:
-		return cmp.Or(say(c, "%sAfter a fix: flyo-import jobs retry ID\n", jobTable(failed)), error(exit(exitFindings)))
-	case c.Bool("quiet"):
-		return nil
-	}
-	if left, err := hosted.Queue.List(c.Context); err == nil && slices.ContainsFunc(left, func(job jobs.Job) bool { return job.State == jobs.Pending }) {
-		return say(c, "No job failed. What is still pending is work for flyo-import serve.\n")
-	}
-	return say(c, "Nothing is pending, and no job failed.\n")
 }

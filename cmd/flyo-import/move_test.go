@@ -5,11 +5,14 @@ package main
 import (
 	"fmt"
 	"net/http"
+	"os"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/flyo-import/flyo-import/internal/store"
 	. "github.com/flyo-import/flyo-import/internal/testenv"
@@ -60,6 +63,40 @@ func TestACopyKeepsFailedJobsAndItsNextImportStartsNoTask(t *testing.T) {
 	p.exits(0, "jobs", "run")
 	assert.Equal(t, api.Hits("/hook")[0].Body, api.Hits("/hook")[1].Body)
 	assert.Equal(t, int64(2), decode[[]store.Run](t, p.exits(0, "runs", "--format=json"))[0].ID)
+}
+
+func TestACopyThatIsMadeDuringAnImportHasNoFailedRun(t *testing.T) {
+	t.Parallel()
+	p, api := withSource(t, "", "")
+	p.exits(0, "import")
+	api.Handle("/copying", func(w http.ResponseWriter, r *http.Request) {
+		assert.Zero(t, p.run("store", "copy", p.path("copy.db")).code)
+		OK(Rows("a"))(w, r)
+	})
+	api.Handle("/watching", func(w http.ResponseWriter, r *http.Request) {
+		assert.NotContains(t, p.run("status", "--store", p.path("copy.db")).stdout, "failing")
+		OK(Rows("a"))(w, r)
+	})
+	p.exits(0, "import", api.URL+"/copying")
+	p.exits(0, "import", api.URL+"/watching", "--store", p.path("copy.db"))
+}
+
+func TestACopyIsAsPrivateAsItsOriginal(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no such permissions")
+	}
+	EachStore(t, func(t *testing.T, location string) {
+		p, _ := withSource(t, location, "")
+		p.exits(0, "import")
+		if !store.IsPostgres(p.store) {
+			require.NoError(t, os.Chmod(p.store, 0o600))
+		}
+		p.exits(0, "store", "copy", p.path("copy.db"))
+		info, err := os.Stat(p.path("copy.db"))
+		require.NoError(t, err)
+		assert.Equal(t, os.FileMode(0o600), info.Mode().Perm())
+	})
 }
 
 func TestAStoreWithJobsInASharedTableIsNotCopied(t *testing.T) {

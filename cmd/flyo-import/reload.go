@@ -63,7 +63,7 @@ func (l *loader) start(ctx context.Context, h *host.Host) error {
 		h.Close()
 		return err
 	}
-	l.relay.Hand(ctx, h)
+	l.relay.Replace(ctx, h)
 	return nil
 }
 

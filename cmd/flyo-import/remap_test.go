@@ -48,8 +48,10 @@ func TestOutdatedRowsAreCountedAndNotServed(t *testing.T) {
 		s := p.serve()
 		served := func() int { return strings.Count(call(s.url+"/feeds/events", "").body, "source_id") }
 		assert.Equal(t, 1, served())
+		since := "If-Modified-Since: " + call(s.url+"/feeds/events", "").header.Get("Last-Modified")
 		assert.Equal(t, "m1 success c unchanged", s.post(t, execute("r", row("c", "Title c"))).String())
 		assert.Equal(t, 2, served())
+		assert.Equal(t, 200, call(s.url+"/feeds/events", "", since).status, "the page has one more row")
 	})
 }
 

@@ -57,7 +57,7 @@ func tokenFlag() cli.Flag {
 	return &cli.StringFlag{Name: "token", EnvVars: []string{"FLYO_TOKEN"}, Usage: "`TOKEN` that opens every served feed", DefaultText: "none"}
 }
 
-func runServe(c *cli.Context) (err error) {
+func runServe(c *cli.Context) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
@@ -65,9 +65,11 @@ func runServe(c *cli.Context) (err error) {
 		return usage(err)
 	}
 	l := &loader{c: c, log: newLogger(c)}
-	if l.stores.MaxConnections, err = strconv.Atoi(c.String("max-connections")); err != nil || l.stores.MaxConnections < store.MinConnections {
+	connections, err := strconv.Atoi(c.String("max-connections"))
+	if err != nil || connections < store.MinConnections {
 		return usage(fmt.Errorf("--max-connections takes a whole number from %d, not %q", store.MinConnections, c.String("max-connections")))
 	}
+	l.stores.MaxConnections = connections
 	h, names, err := l.load()
 	if err != nil {
 		return err
@@ -110,7 +112,8 @@ func checkTokens(c *cli.Context, f *feed.Feed) error {
 	case admin != "" && (admin == c.String("token") || slices.Contains(tokens, admin)):
 		return errors.New("the admin token also opens a feed, and a feed's token is given away; choose another one")
 	case isOpen && !listensLocally(c):
-		return fmt.Errorf("anyone could read the feed on %s; set FLYO_TOKEN or --token, give it tokens in its config, or listen on 127.0.0.1", c.String("listen"))
+		return fmt.Errorf("anyone could read the feed on %s; set FLYO_TOKEN or --token, give it tokens in its config, or listen on 127.0.0.1",
+			c.String("listen"))
 	case isOpen && c.String("public-url") != "":
 		newLogger(c).Warn("anyone who knows the public URL can read this feed; give it tokens in its config, or set --token", "feed", f.Name())
 	}

@@ -67,7 +67,8 @@ func describeCopy(c *cli.Context, s *store.Store, location string, copiedJobs in
 	for _, f := range feeds {
 		rows += f.Rows
 	}
-	text := fmt.Sprintf("Copied %s with %s to %s.\n", english.Plural(len(feeds), "feed", ""), english.Plural(rows, "row", ""), (*httpx.Redactor)(nil).URL(location))
+	text := fmt.Sprintf("Copied %s with %s to %s.\n",
+		english.Plural(len(feeds), "feed", ""), english.Plural(rows, "row", ""), httpx.MaskURL(location))
 	if copiedJobs > 0 {
 		text += fmt.Sprintf("Both stores now have %s, so work the jobs of only one.\n", english.Plural(copiedJobs, "unfinished job", ""))
 	}

@@ -35,12 +35,12 @@ func (f *Feed) Announce(ctx context.Context, announce Announcer) error {
 
 func (f *Feed) turn(ctx context.Context) (now Status, hasTurned bool, err error) {
 	err = f.Store.View(ctx, f.Name, func(stored *store.Feed) error {
-		pulse, err := stored.Pulse(ctx)
+		feedState, err := stored.FeedState(ctx)
 		if err != nil {
 			return err
 		}
-		now, err = f.judge(ctx, stored, pulse, 1)
-		hasTurned = now.State.IsDown() != pulse.Alerted
+		now, err = f.judge(ctx, stored, feedState, 1)
+		hasTurned = now.State.IsDown() != feedState.Alerted
 		return err
 	})
 	return now, hasTurned, err

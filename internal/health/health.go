@@ -40,7 +40,7 @@ type Feed struct {
 
 	mu        sync.Mutex
 	rows      int
-	countedAt int64 // the store's Pulse.Modified of that count
+	countedAt int64 // the store's FeedState.Modified of that count
 }
 
 // A Status is a feed's health.
@@ -92,14 +92,14 @@ func Check(ctx context.Context, feeds []*Feed, runs int) []Status {
 
 func (f *Feed) check(ctx context.Context, runs int, tally jobs.Tally) (status Status, err error) {
 	err = f.Store.View(ctx, f.Name, func(stored *store.Feed) error {
-		pulse, err := stored.Pulse(ctx)
+		feedState, err := stored.FeedState(ctx)
 		if err != nil {
 			return err
 		}
-		if status, err = f.judge(ctx, stored, pulse, runs); err != nil {
+		if status, err = f.judge(ctx, stored, feedState, runs); err != nil {
 			return err
 		}
-		status.Rows, err = f.countRows(ctx, stored, pulse.Modified)
+		status.Rows, err = f.countRows(ctx, stored, feedState.Modified)
 		return err
 	})
 	status.FailedJobs, status.PendingJobs = tally.Failed, tally.Pending

@@ -24,7 +24,7 @@ func StateAfter(run store.Run) State {
 }
 
 // judge fills in all of a status but its counts.
-func (f *Feed) judge(ctx context.Context, stored *store.Feed, pulse store.Pulse, runs int) (Status, error) {
+func (f *Feed) judge(ctx context.Context, stored *store.Feed, feedState store.FeedState, runs int) (Status, error) {
 	status := Status{Feed: f.Name, State: New}
 	var err error
 	if status.Runs, err = stored.LastImports(ctx, runs); err != nil {
@@ -34,16 +34,17 @@ func (f *Feed) judge(ctx context.Context, stored *store.Feed, pulse store.Pulse,
 		if status.Runs, err = stored.LastPushes(ctx, runs); err != nil {
 			return status, err
 		}
+		lastPush, err := stored.LastStoredPush(ctx)
+		if err != nil {
+			return status, err
+		}
+		feedState.LastSuccess = max(feedState.LastSuccess, lastPush)
 	}
 	if len(status.Runs) > 0 {
-		last := status.Runs[0]
-		status.State = StateAfter(last)
-		if !last.IsImport() && status.State != Failing {
-			pulse.LastSuccess = max(pulse.LastSuccess, last.FinishedAt)
-		}
+		status.State = StateAfter(status.Runs[0])
 	}
-	if pulse.LastSuccess != "" {
-		status.LastSuccess = &pulse.LastSuccess
+	if feedState.LastSuccess != "" {
+		status.LastSuccess = &feedState.LastSuccess
 	}
 	if status.State == Failing {
 		cause, err := causeOf(ctx, stored, status.Runs[0])
@@ -54,7 +55,7 @@ func (f *Feed) judge(ctx context.Context, stored *store.Feed, pulse store.Pulse,
 		status.State, status.Error = Failing, &cause
 		return status, err
 	}
-	isStale, err := f.isStale(ctx, stored, pulse)
+	isStale, err := f.isStale(ctx, stored, feedState)
 	if isStale {
 		status.State, status.Error = Stale, new("no complete import within "+plainDuration(f.StaleAfter))
 	}
@@ -86,11 +87,11 @@ func (f *Feed) trouble(ctx context.Context, stored *store.Feed) (cause string, e
 }
 
 // isStale counts from the first attempt for a feed that has never had a complete import.
-func (f *Feed) isStale(ctx context.Context, stored *store.Feed, pulse store.Pulse) (isStale bool, err error) {
+func (f *Feed) isStale(ctx context.Context, stored *store.Feed, feedState store.FeedState) (isStale bool, err error) {
 	if f.StaleAfter == 0 {
 		return false, nil
 	}
-	since := pulse.LastSuccess
+	since := feedState.LastSuccess
 	if since == "" {
 		since, err = stored.FirstAttempt(ctx)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/flyo-import/flyo-import/internal/connect/datahub"
 	"github.com/flyo-import/flyo-import/internal/health"
 	"github.com/flyo-import/flyo-import/internal/jobs/tasks"
+	"github.com/flyo-import/flyo-import/internal/pause"
 	"github.com/flyo-import/flyo-import/internal/store"
 )
 
@@ -56,10 +57,8 @@ func (f *Feed) keepWatch(ctx context.Context) {
 	}
 	for {
 		f.Announce(ctx)
-		select {
-		case <-ctx.Done():
+		if pause.For(ctx, interval) != nil {
 			return
-		case <-time.After(interval):
 		}
 	}
 }

@@ -9,22 +9,22 @@ import (
 // A Relay serves with one host at a time. When it is given another, the one before finishes what it is doing, and is closed.
 type Relay struct {
 	mu       sync.RWMutex
-	current  *shift
+	current  *runningHost
 	retiring sync.WaitGroup
 }
 
-// A shift is the time of one host.
-type shift struct {
+// A runningHost is a host from its start until it is closed.
+type runningHost struct {
 	*Host
 	handler http.Handler
 	end     context.CancelFunc
 	working sync.WaitGroup // its services and its requests
 }
 
-// Hand starts a host that is open. process ends when all work is to stop.
-func (r *Relay) Hand(process context.Context, h *Host) {
+// Replace starts a host that is open. process ends when all work is to stop.
+func (r *Relay) Replace(process context.Context, h *Host) {
 	ctx, end := context.WithCancel(process)
-	next := &shift{Host: h, handler: h.server.Handler(process.Done()), end: end}
+	next := &runningHost{Host: h, handler: h.server.Handler(process.Done()), end: end}
 	next.working.Go(func() { h.run(ctx, process) })
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -10,7 +10,7 @@ import (
 	"github.com/flyo-import/flyo-import/internal/store"
 )
 
-const importJob = "flyo:import"
+const importJob = jobs.BuiltIn + "import"
 
 func withSchedule(h *Host, f *Feed) (attacher, error) {
 	if h.server == nil {

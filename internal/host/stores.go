@@ -28,12 +28,12 @@ func (s *Stores) open(ctx context.Context, location string, connections int) (*s
 		if err != nil {
 			return nil, err
 		}
-		opened.LimitConnections(connections)
 		if s.opened == nil {
 			s.opened = map[string]*sharedStore{}
 		}
 		s.opened[location] = &sharedStore{Store: opened}
 	}
+	s.opened[location].LimitConnections(connections) // its share changes when a reload adds or removes a store
 	s.opened[location].users++
 	return s.opened[location].Store, nil
 }
@@ -43,7 +43,8 @@ func (s *Stores) release(location string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	shared := s.opened[location]
-	if shared.users--; shared.users == 0 {
+	shared.users--
+	if shared.users == 0 {
 		_ = shared.Close()
 		delete(s.opened, location)
 	}

@@ -46,7 +46,7 @@ func (q *Queue) attempt(ctx context.Context, job *rivertype.JobRow) (o outcome) 
 	}
 	message, err := q.try(ctx, attempt)
 	delay := q.handlers[a.Name].Delay
-	isWakeUp := a.Attempts == 0
+	isWakeUp := a.isWakeUp()
 	switch {
 	case err == nil:
 		o = q.succeeded(job)
@@ -90,8 +90,9 @@ func (q *Queue) try(ctx context.Context, attempt *Attempt) (message string, err 
 }
 
 func (q *Queue) clean(text string) string {
-	if runes := []rune(q.redact(text)); len(runes) > 2000 {
+	text = q.redact(text)
+	if runes := []rune(text); len(runes) > 2000 {
 		return store.Storable(string(runes[:2000])) + "…"
 	}
-	return store.Storable(q.redact(text))
+	return store.Storable(text)
 }

@@ -51,9 +51,12 @@ func New(ctx context.Context, s *store.Store, log *slog.Logger) (e *Engine, err 
 func Resume(ctx context.Context, s *store.Store, log *slog.Logger) (e *Engine, err error) {
 	hasTables, tablesErr := Exist(ctx, s)
 	wasCopiedInto, copiedErr := hasCopied(ctx, s)
-	oldSchema, oldErr := s.OldJobsIn(ctx)
-	if err := cmp.Or(tablesErr, copiedErr, oldErr); err != nil || !hasTables && !wasCopiedInto && oldSchema == "" {
-		return e, err
+	hasOld, oldErr := s.HasOldJobs(ctx)
+	if err := cmp.Or(tablesErr, copiedErr, oldErr); err != nil {
+		return nil, err
+	}
+	if hasJobs := hasTables || wasCopiedInto || hasOld; !hasJobs {
+		return nil, nil
 	}
 	if e, err = New(ctx, s, log); err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"strings"
 
 	"github.com/flyo-import/flyo-import/internal/store"
 )
@@ -16,7 +17,7 @@ const lanePrefix = "flyo-"
 
 // currentPrefix is empty for a store whose jobs of format 1 have not been taken over.
 func currentPrefix(ctx context.Context, s *store.Store) (string, error) {
-	if schema, err := s.OldJobsIn(ctx); err != nil || schema != "" {
+	if hasOld, err := s.HasOldJobs(ctx); err != nil || hasOld {
 		return "", err
 	}
 	return lanePrefix, nil
@@ -26,6 +27,11 @@ func currentPrefix(ctx context.Context, s *store.Store) (string, error) {
 func (q *Queue) sharedLane() string { return q.engine.prefix + digest(q.feed, 12) }
 
 func (q *Queue) ownLane(name string) string { return q.sharedLane() + "-" + digest(name, 6) }
+
+// isOwnLane tells a lane from [Queue.ownLane] from a shared one.
+func (e *Engine) isOwnLane(lane string) bool {
+	return strings.Contains(strings.TrimPrefix(lane, e.prefix), "-")
+}
 
 func (q *Queue) laneOf(name string) string {
 	if h := q.handlers[name]; h.isWakeUp() || h.ServeOnly {

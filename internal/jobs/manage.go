@@ -13,6 +13,9 @@ import (
 	"github.com/riverqueue/river/rivertype"
 )
 
+// BuiltIn starts the name of each job that is not one of the user's tasks.
+const BuiltIn = "flyo:"
+
 // A Refusal says why a job cannot be shown or changed.
 type Refusal struct{ error }
 
@@ -20,7 +23,7 @@ type Refusal struct{ error }
 func (q *Queue) List(ctx context.Context) ([]Job, error) {
 	jobs, err := q.list(ctx, river.NewJobListParams())
 	return slices.DeleteFunc(jobs, func(j Job) bool {
-		return j.args.Attempts == 0 && j.State == Succeeded && j.Attempts[len(j.Attempts)-1].Message == ""
+		return j.args.isWakeUp() && j.State == Succeeded && j.Attempts[len(j.Attempts)-1].Message == ""
 	}), err
 }
 
@@ -61,7 +64,7 @@ func (e *Engine) each(ctx context.Context, tx *sql.Tx, params *river.JobListPara
 
 // Open returns the references of the jobs of that name that have neither succeeded nor been skipped.
 func (q *Queue) Open(ctx context.Context, name string) (refs map[int64]bool, err error) {
-	jobs, err := q.list(ctx, river.NewJobListParams().States(append(slices.Clone(unfinished), rivertype.JobStateDiscarded)...))
+	jobs, err := q.list(ctx, river.NewJobListParams().States(withWorkLeft...))
 	refs = map[int64]bool{}
 	for _, job := range jobs {
 		refs[job.args.Ref] = refs[job.args.Ref] || job.Task == name
@@ -100,7 +103,7 @@ func (q *Queue) Retry(ctx context.Context, id int64) error {
 // Skip ends a job without doing it. Neither of its paths is taken.
 func (q *Queue) Skip(ctx context.Context, id int64) error {
 	return q.change(ctx, id, []string{Pending, Failed}, func(tx *sql.Tx, job Job) error {
-		if job.args.Attempts == 0 {
+		if job.args.isWakeUp() {
 			return Refusal{errors.New("it works a whole line of messages, which would only stall")}
 		}
 		// River cancels only a job that has not ended.
@@ -119,7 +122,7 @@ func (q *Queue) Advance(ctx context.Context, id int64) error {
 	return q.change(ctx, id, []string{Pending, Failed}, func(tx *sql.Tx, job Job) error {
 		_, isKnown := q.handlers[job.Task]
 		switch {
-		case strings.HasPrefix(job.Task, "flyo:"):
+		case strings.HasPrefix(job.Task, BuiltIn):
 			return Refusal{errors.New("it is built in, and has no success path; retry or skip it")}
 		case !isKnown:
 			return Refusal{errors.New("the config no longer has this task")}

@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/riverqueue/river"
@@ -33,10 +32,10 @@ func (e *Engine) Carrier(ctx context.Context, count *int) (store.Carrier, error)
 		if !hasTables {
 			return nil
 		}
-		params := river.NewJobListParams().States(append(slices.Clone(unfinished), rivertype.JobStateDiscarded)...)
+		params := river.NewJobListParams().States(withWorkLeft...)
 		return e.each(ctx, from, withLanePrefix(params, e.prefix), func(job *rivertype.JobRow) error {
-			if isMadeAnew := strings.Contains(strings.TrimPrefix(job.Queue, e.prefix), "-"); isMadeAnew { // by serve
-				return nil
+			if e.isOwnLane(job.Queue) {
+				return nil // serve makes such a job anew
 			}
 			job.Queue = lanePrefix + strings.TrimPrefix(job.Queue, e.prefix)
 			*count++

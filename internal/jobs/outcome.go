@@ -33,7 +33,10 @@ func (q *Queue) succeeded(job *rivertype.JobRow) outcome {
 
 // failed takes the error path after the last attempt.
 func (q *Queue) failed(job *rivertype.JobRow, reason string, delay time.Duration) outcome {
-	o := outcome{job: job, state: rivertype.JobStateAvailable, dueAt: time.Now().Add(delay), counts: true, failure: reason, notes: notesOf(job)}
+	o := outcome{
+		job: job, state: rivertype.JobStateAvailable, dueAt: time.Now().Add(delay),
+		counts: true, failure: reason, notes: notesOf(job),
+	}
 	if job.Attempt < job.MaxAttempts {
 		return o
 	}

@@ -49,6 +49,8 @@ type args struct {
 
 func (args) Kind() string { return "flyo" }
 
+func (a args) isWakeUp() bool { return a.Attempts == 0 }
+
 // A crash uses up one of River's attempts even for a wake-up.
 const wakeUpAttempts = 10_000
 

@@ -36,7 +36,7 @@ func (d *dispatcher) rescue(ctx context.Context) error {
 }
 
 func (d *dispatcher) keepLock(ctx context.Context) (err error) {
-	if d.lock != nil && d.lock.Held(ctx) {
+	if d.lock != nil && d.lock.Held() {
 		return nil
 	}
 	if d.lock != nil {

@@ -123,18 +123,14 @@ func (t riverTable) dueLanes(ctx context.Context) (lanes []string, err error) {
 			SELECT (SELECT min(queue) FROM river_job WHERE state = 'available' AND queue > name) FROM lanes WHERE name IS NOT NULL
 		)
 		SELECT name FROM lanes WHERE (SELECT min(scheduled_at) FROM river_job WHERE state = 'available' AND queue = name AND priority = 1) <= $1`
-	err = store.Each(t.store.DB().QueryContext(ctx, query, t.timeValue(time.Now())))(func(rows *sql.Rows) error {
-		var lane string
-		err := rows.Scan(&lane)
-		lanes = append(lanes, lane)
-		return err
-	})
-	return lanes, err
+	return store.Column[string](t.store.DB().QueryContext(ctx, query, t.timeValue(time.Now())))
 }
 
 // take starts an attempt of so many jobs that are due, in the name of a worker.
 func (t riverTable) take(ctx context.Context, tx *sql.Tx, lane, worker string, limit int) ([]*rivertype.JobRow, error) {
-	params := &riverdriver.JobGetAvailableParams{Queue: lane, ClientID: worker, MaxToLock: limit, MaxAttemptedBy: 10, Now: new(time.Now().UTC())}
+	params := &riverdriver.JobGetAvailableParams{
+		Queue: lane, ClientID: worker, MaxToLock: limit, MaxAttemptedBy: 10, Now: new(time.Now().UTC()),
+	}
 	taken, err := t.driver.UnwrapExecutor(tx).JobGetAvailable(ctx, params)
 	if err != nil {
 		return nil, err

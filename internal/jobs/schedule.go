@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"time"
+
+	"github.com/flyo-import/flyo-import/internal/pause"
 )
 
 // Schedule enqueues a job at each of the times until ctx ends. Every process
@@ -13,10 +15,8 @@ func (q *Queue) Schedule(ctx context.Context, name string, next func(after time.
 	for at := next(time.Now()); !at.IsZero(); at = next(time.Now()) {
 		// Short sleeps follow the wall clock across a suspend or a correction.
 		for time.Now().Before(at) {
-			select {
-			case <-ctx.Done():
+			if pause.For(ctx, min(time.Until(at), time.Minute)) != nil {
 				return
-			case <-time.After(min(time.Until(at), time.Minute)):
 			}
 		}
 		err := q.addIfIdle(ctx, Spec{Name: name, Key: at.UTC().Format(time.RFC3339)})

@@ -7,11 +7,17 @@ import (
 
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
+
+	"github.com/flyo-import/flyo-import/internal/pause"
 )
 
 var unfinished = []rivertype.JobState{
-	rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRetryable, rivertype.JobStateRunning, rivertype.JobStateScheduled,
+	rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRetryable,
+	rivertype.JobStateRunning, rivertype.JobStateScheduled,
 }
+
+// A job that has failed for good can still be retried.
+var withWorkLeft = append(slices.Clone(unfinished), rivertype.JobStateDiscarded)
 
 // Serve works all jobs of the engine's feeds until ctx ends. It outlasts a store that is down.
 // The attempts that are running then may finish, until shortly after process ends.
@@ -21,16 +27,9 @@ func (e *Engine) Serve(ctx, process context.Context) {
 	for ctx.Err() == nil {
 		if err := d.step(); err != nil {
 			e.log.Error("cannot work the jobs; trying again", "error", e.store.Named(err))
-			sleep(ctx, time.Second)
+			_ = pause.For(ctx, time.Second)
 		}
 		d.wait(ctx)
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
 	}
 }
 

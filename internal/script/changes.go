@@ -18,7 +18,10 @@ import (
 // It gets past JSON.parse as a string with a mark, which this reviver looks for.
 var exactIntegers = `
 	Object.defineProperty(BigInt.prototype, "toJSON", {value() { return JSON.rawJSON(String(this)) }, writable: true, configurable: true});
-	(mark => (key, value) => typeof value == "string" && value.startsWith(mark) ? BigInt(value.slice(mark.length)) : value)("` + integerMark + `")`
+	(mark => function reviver(key, value) {
+		const isMarked = typeof value == "string" && value.startsWith(mark);
+		return isMarked ? BigInt(value.slice(mark.length)) : value;
+	})("` + integerMark + `")`
 
 var (
 	integerMark = rand.Text()

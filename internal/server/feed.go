@@ -97,14 +97,14 @@ func (p *feedPage) read(ctx context.Context, feed *store.Feed) (err error) {
 			return err
 		}
 	}
-	pulse, err := feed.Pulse(ctx)
+	feedState, err := feed.FeedState(ctx)
 	if err != nil {
 		return err
 	}
 	if err := p.readRows(ctx, feed); err != nil {
 		return err
 	}
-	p.version, err = versionOf(pulse.Modified, io.NewSectionReader(&p.body, 0, p.body.Len()))
+	p.version, err = versionOf(feedState.Modified, io.NewSectionReader(&p.body, 0, p.body.Len()))
 	return err
 }
 

@@ -65,6 +65,8 @@ func (s *Server) metrics(w http.ResponseWriter, r *http.Request) {
 
 // report returns nil for a run that has none.
 func (s *Server) report(ctx context.Context, feed string, run int64) (report *importer.Report, err error) {
+	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
+	defer cancel()
 	err = s.Feeds[feed].Store.View(ctx, feed, func(stored *store.Feed) error {
 		report, err = stored.Report(ctx, run)
 		return err

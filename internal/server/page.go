@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"context"
 	_ "embed"
 	"fmt"
 	"html/template"
@@ -168,7 +169,9 @@ func (s *Server) reportPage(w http.ResponseWriter, r *http.Request) {
 		writePage(w, http.StatusNotFound, "note", "There is no such feed.")
 		return
 	}
-	status := health.Check(r.Context(), []*health.Feed{feed.Health}, 1)[0]
+	ctx, cancel := context.WithTimeout(r.Context(), statusTimeout)
+	defer cancel()
+	status := health.Check(ctx, []*health.Feed{feed.Health}, 1)[0]
 	if len(status.Runs) == 0 && !status.Unreadable {
 		writePage(w, http.StatusNotFound, "note", "This feed has not been imported yet.")
 		return

@@ -2,7 +2,6 @@
 package server
 
 import (
-	"context"
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/json"
@@ -10,7 +9,6 @@ import (
 	"net/http"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -90,55 +88,4 @@ func (s *Server) StoreDown(w http.ResponseWriter, r *http.Request, err error) {
 		s.Log.Error("the store failed", "path", r.URL.Path, "error", err)
 	}
 	Refuse(w, http.StatusServiceUnavailable, "the store does not answer")
-}
-
-func (s *Server) liveness(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithTimeout(r.Context(), 5*time.Second)
-	defer cancel()
-	body := struct {
-		Status string                       `json:"status"`
-		Feeds  map[string]map[string]string `json:"feeds,omitempty"`
-	}{"ok", map[string]map[string]string{}}
-	answers := map[*store.Store]bool{}
-	for name, feed := range s.Feeds {
-		if !answers[feed.Store] {
-			if err := feed.Store.View(ctx, name, func(*store.Feed) error { return nil }); err != nil {
-				s.StoreDown(w, r, err)
-				return
-			}
-		}
-		answers[feed.Store] = true
-		for connector, state := range feed.Connectors {
-			if body.Feeds[name] == nil {
-				body.Feeds[name] = map[string]string{}
-			}
-			body.Feeds[name][connector] = state()
-		}
-	}
-	JSON(w, http.StatusOK, body)
-}
-
-type statusWriter struct {
-	http.ResponseWriter
-	status int
-}
-
-func (w *statusWriter) WriteHeader(status int) {
-	w.status = status
-	w.ResponseWriter.WriteHeader(status)
-}
-
-// logged names the route and not the URL, which may hold the token in any place.
-func (s *Server) logged(w http.ResponseWriter, r *http.Request) {
-	start, out := time.Now(), &statusWriter{w, http.StatusOK}
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	s.Mux.ServeHTTP(out, r)
-	level, name := slog.LevelInfo, r.PathValue("name")
-	if r.URL.Path == "/healthz" {
-		level = slog.LevelDebug
-	}
-	if s.Feeds[name] == nil {
-		name = ""
-	}
-	s.Log.Log(r.Context(), level, "request", "route", r.Pattern, "feed", name, "status", out.status, "took", time.Since(start).Round(100*time.Microsecond))
 }

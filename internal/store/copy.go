@@ -20,7 +20,8 @@ var ErrNotEmpty = errors.New("it is not empty; a copy needs a new SQLite file or
 type destination interface {
 	backend
 	// fill calls write in a transaction. Nothing passes for a store unless it commits.
-	fill(ctx context.Context, write func(*sql.Conn, *sql.Tx) error) error
+	// A file gets the given permissions.
+	fill(ctx context.Context, mode fs.FileMode, write func(*sql.Conn, *sql.Tx) error) error
 	// insert adds the rows that next gives, until that gives nil.
 	insert(ctx context.Context, conn *sql.Conn, tx *sql.Tx, t table, next func() ([]any, error)) error
 	// setSerial makes the database go on after that number.
@@ -45,7 +46,7 @@ func (s *Store) copyTo(ctx context.Context, to destination, location string, car
 		return s.failed(err)
 	}
 	defer func() { _ = from.Rollback() }()
-	err = to.fill(ctx, func(conn *sql.Conn, tx *sql.Tx) error {
+	err = to.fill(ctx, s.fileMode(), func(conn *sql.Conn, tx *sql.Tx) error {
 		if err := migrateIn(ctx, to, tx, 0, s.format); err != nil {
 			return err
 		}
@@ -61,13 +62,15 @@ func (s *Store) copyTo(ctx context.Context, to destination, location string, car
 			return err
 		}
 		// The migration may have found the table for jobs of another store.
-		_, err := tx.ExecContext(ctx, `UPDATE flyo_feeds SET old_jobs_in = NULL`)
-		if err == nil {
-			err = carry(ctx, from, tx)
+		if err := s.ForgetOldJobs(ctx, tx); err != nil {
+			return err
 		}
-		return errors.Join(err, s.failed(s.checkReads()))
+		if err := endCopiedRuns(ctx, tx); err != nil {
+			return err
+		}
+		return errors.Join(carry(ctx, from, tx), s.failed(s.checkReads()))
 	})
-	return (&Store{shown: (*httpx.Redactor)(nil).URL(location)}).failed(err)
+	return inStore(httpx.MaskURL(location), err)
 }
 
 // migrateIn does in the caller's transaction what goose would do in its own.

@@ -43,11 +43,8 @@ func (s *Store) Feeds(ctx context.Context) ([]Listing, error) {
 }
 
 // FeedNames returns them in order.
-func (s *Store) FeedNames(ctx context.Context) (names []string, err error) {
-	err = Each(s.db.QueryContext(ctx, `SELECT name FROM flyo_feeds`))(func(rows *sql.Rows) error {
-		names = append(names, "")
-		return rows.Scan(&names[len(names)-1])
-	})
+func (s *Store) FeedNames(ctx context.Context) ([]string, error) {
+	names, err := Column[string](s.db.QueryContext(ctx, `SELECT name FROM flyo_feeds`))
 	slices.Sort(names)
 	return names, s.failed(err)
 }

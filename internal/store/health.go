@@ -8,8 +8,8 @@ import (
 
 // This file keeps what a feed's health is judged by.
 
-// A Pulse is what the store knows of a feed besides its rows and runs.
-type Pulse struct {
+// A FeedState is what the store knows of a feed besides its rows and runs.
+type FeedState struct {
 	LastSuccess string // when the last complete import was stored, or nothing
 	// Modified is when the rows or the mapping last changed, in Unix seconds. It grows with every
 	// change, even if that puts it ahead of the clock. It is 0 if the store does not know.
@@ -18,8 +18,8 @@ type Pulse struct {
 	Alerted bool
 }
 
-// Pulse returns the zero value for a feed that is not there.
-func (f *Feed) Pulse(ctx context.Context) (p Pulse, err error) {
+// FeedState returns the zero value for a feed that is not there.
+func (f *Feed) FeedState(ctx context.Context) (p FeedState, err error) {
 	if f.q == nil {
 		return p, nil
 	}
@@ -46,7 +46,8 @@ func (f *Feed) Troubles(ctx context.Context) (troubles []Trouble, err error) {
 	if !f.hasHistory() {
 		return nil, nil
 	}
-	err = f.Query(ctx, `SELECT connector, part, cause FROM flyo_troubles WHERE feed_id = $1 ORDER BY connector, part`, func(rows *sql.Rows) error {
+	const query = `SELECT connector, part, cause FROM flyo_troubles WHERE feed_id = $1 ORDER BY connector, part`
+	err = f.Query(ctx, query, func(rows *sql.Rows) error {
 		var t Trouble
 		err := rows.Scan(&t.Connector, &t.Part, &t.Cause)
 		troubles = append(troubles, t)
@@ -73,6 +74,15 @@ func (f *Feed) LastImports(ctx context.Context, limit int) ([]Run, error) {
 // LastPushes does the same for the runs of the connectors.
 func (f *Feed) LastPushes(ctx context.Context, limit int) ([]Run, error) {
 	return f.runs(ctx, fmt.Sprintf(`AND origin <> '%s' AND %s ORDER BY id DESC LIMIT %d`, ownSource, hasOutcome, limit))
+}
+
+// LastStoredPush returns when the newest push that was stored has ended, or nothing.
+func (f *Feed) LastStoredPush(ctx context.Context) (string, error) {
+	runs, err := f.runs(ctx, fmt.Sprintf(`AND origin <> '%s' AND summary IS NOT NULL ORDER BY id DESC LIMIT 1`, ownSource))
+	if len(runs) == 0 {
+		return "", err
+	}
+	return runs[0].FinishedAt, err
 }
 
 // A run whose process died is interrupted too, but has no end.

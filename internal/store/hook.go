@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"context"
 	"database/sql"
+	"errors"
+	"slices"
+	"strings"
 
 	"github.com/flyo-import/flyo-import/importer"
 	"github.com/flyo-import/flyo-import/internal/spool"
@@ -11,6 +14,8 @@ import (
 
 // A Hook lets a package above this one act on what an import stores. Either func may be nil.
 type Hook struct {
+	// Name, if set, is one word for [Commit.LastImportRan].
+	Name string
 	// Before runs before the transaction opens. Its error cancels the import, as a [Veto].
 	Before func(ctx context.Context, c *Commit) error
 	// During runs in the transaction, before the rows are written.
@@ -34,6 +39,30 @@ type Commit struct {
 func (c *Commit) Changed() bool {
 	d := c.Report.Diff
 	return d.Insert+d.Update+d.Pruned > 0
+}
+
+// writesAnyRow is also true if a row is only written again, under another mapping.
+func (c *Commit) writesAnyRow() bool {
+	found := errors.New("there is a write")
+	return c.Changed() || c.Each(func(importer.Write) error { return found }) != nil
+}
+
+// LastImportRan reports whether the import that was stored before this one had the hook of that name.
+// If it had not, the feed may have rows that the hook has never seen.
+func (c *Commit) LastImportRan(ctx context.Context, hook string) (bool, error) {
+	var names string
+	err := c.Feed.q.QueryRowContext(ctx, `SELECT coalesce(last_hooks, '') FROM flyo_feeds WHERE id = $1`, c.Feed.ID).Scan(&names)
+	return slices.Contains(strings.Fields(names), hook), err
+}
+
+func namesOf(hooks []Hook) string {
+	var names []string
+	for _, hook := range hooks {
+		if hook.Name != "" {
+			names = append(names, hook.Name)
+		}
+	}
+	return strings.Join(names, " ")
 }
 
 // Batches visits the inserts, updates and deletes, as many at a time as may be in memory.

@@ -147,7 +147,7 @@ func (w *Writer) writeRows(ctx context.Context, conn *sql.Conn, tx *sql.Tx, chan
 // noteModified must come before the feed's mapping is replaced.
 func (w *Writer) noteModified(ctx context.Context, tx *sql.Tx, commit *Commit) error {
 	before, err := w.Mapping(ctx)
-	isAsBefore := !commit.Changed() && before != nil && before.Equal(commit.Mapping)
+	isAsBefore := !commit.writesAnyRow() && before != nil && before.Equal(commit.Mapping)
 	if err != nil || isAsBefore {
 		return err
 	}
@@ -167,7 +167,7 @@ func (w *Writer) updateFeed(ctx context.Context, tx *sql.Tx, changes *importer.C
 	success := sql.NullString{String: Stamp(time.Now()), Valid: w.origin == ownSource && changes.Report.Source.Complete}
 	accepted := sql.NullInt64{Int64: int64(changes.AcceptedRows), Valid: changes.IsSnapshot}
 	_, err = tx.ExecContext(ctx, `UPDATE flyo_feeds SET mapping = $1, mark = coalesce(nullif($2, ''), mark),
-		last_success = coalesce($3, last_success), accepted_rows = coalesce($4, accepted_rows) WHERE id = $5`,
-		string(mapping), mark, success, accepted, w.ID)
+		last_success = coalesce($3, last_success), accepted_rows = coalesce($4, accepted_rows), last_hooks = $5 WHERE id = $6`,
+		string(mapping), mark, success, accepted, namesOf(w.hooks), w.ID)
 	return err
 }

@@ -18,7 +18,7 @@ type Lock struct {
 
 // A sharedLock keeps other processes out.
 type sharedLock interface {
-	isHeld(ctx context.Context) bool
+	isHeld() bool
 	release()
 }
 
@@ -45,7 +45,7 @@ func (s *Store) Lock(ctx context.Context, name string, wait bool) (*Lock, error)
 }
 
 // Held is false once the lock has gone with its connection.
-func (l *Lock) Held(ctx context.Context) bool { return l.shared.isHeld(ctx) }
+func (l *Lock) Held() bool { return l.shared.isHeld() }
 
 // Release must be called once, held or not.
 func (l *Lock) Release() {

@@ -15,9 +15,9 @@ import (
 // This file keeps which mapping has written each row.
 
 // mappings returns, by their numbers, those that may still have rows.
-func (f *Feed) mappings(ctx context.Context, q Querier) (map[int64]*importer.MappingSummary, error) {
+func (f *Feed) mappings(ctx context.Context) (map[int64]*importer.MappingSummary, error) {
 	found := map[int64]*importer.MappingSummary{}
-	err := Each(q.QueryContext(ctx, `SELECT number, mapping FROM flyo_mappings WHERE feed_id = $1`, f.ID))(func(rows *sql.Rows) error {
+	err := Each(f.q.QueryContext(ctx, `SELECT number, mapping FROM flyo_mappings WHERE feed_id = $1`, f.ID))(func(rows *sql.Rows) error {
 		var number int64
 		var data []byte
 		if err := rows.Scan(&number, &data); err != nil {
@@ -30,7 +30,9 @@ func (f *Feed) mappings(ctx context.Context, q Querier) (map[int64]*importer.Map
 }
 
 // OtherMappings implements [importer.Tracker].
-func (f *Feed) OtherMappings(ctx context.Context, current importer.MappingSummary, ids []string, visit func([]byte, *importer.MappingSummary)) error {
+func (f *Feed) OtherMappings(
+	ctx context.Context, current importer.MappingSummary, ids []string, visit func([]byte, *importer.MappingSummary),
+) error {
 	if f.q == nil {
 		return nil
 	}
@@ -62,7 +64,8 @@ func (f *Feed) EachCurrent(ctx context.Context, after string, atOnce int, visit 
 	for read := atOnce; read == atOnce && err == nil; {
 		read = 0
 		err = f.scan(ctx, "data", after, atOnce, func(id, data []byte, mapping int64) error {
-			if read++; read == atOnce {
+			read++
+			if read == atOnce {
 				after = string(id)
 			}
 			if isOutdated(mapping, data) {
@@ -102,7 +105,7 @@ func (f *Feed) outdatedTest(ctx context.Context) (func(mapping int64, data []byt
 // mappingsInAnyFormat also returns the SQL for a row's number. Format 1 has one mapping for all rows.
 func (f *Feed) mappingsInAnyFormat(ctx context.Context) (all map[int64]*importer.MappingSummary, number string, err error) {
 	if f.hasHistory() {
-		all, err = f.mappings(ctx, f.q)
+		all, err = f.mappings(ctx)
 		return all, "mapping_number", err
 	}
 	last, err := f.Mapping(ctx)
@@ -111,7 +114,7 @@ func (f *Feed) mappingsInAnyFormat(ctx context.Context) (all map[int64]*importer
 
 // enterMapping returns a mapping's number, and whether the feed has others.
 func (w *Writer) enterMapping(ctx context.Context, tx *sql.Tx, mapping importer.MappingSummary) (number int64, hasOthers bool, err error) {
-	known, err := w.mappings(ctx, tx)
+	known, err := w.mappings(ctx)
 	if err != nil {
 		return 0, false, err
 	}

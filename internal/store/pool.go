@@ -16,20 +16,24 @@ const (
 	MinConnections     = 2
 )
 
-// LimitConnections must be called before the store is used. It changes nothing for SQLite.
+// LimitConnections may be called while the store is in use. It changes nothing for SQLite.
 func (s *Store) LimitConnections(limit int) {
 	size, writers := s.poolSize(limit)
+	if s.db.Stats().MaxOpenConnections == size {
+		return
+	}
 	s.db.SetMaxOpenConns(size)
 	s.db.SetMaxIdleConns(size)
-	s.writers = semaphore.NewWeighted(int64(writers))
+	s.writers.Store(semaphore.NewWeighted(int64(writers)))
 }
 
 // writing waits its turn, and lends a connection to something that writes.
 func (s *Store) writing(ctx context.Context, work func(*sql.Conn) error) error {
-	if err := s.writers.Acquire(ctx, 1); err != nil {
+	writers := s.writers.Load()
+	if err := writers.Acquire(ctx, 1); err != nil {
 		return s.failed(err)
 	}
-	defer s.writers.Release(1)
+	defer writers.Release(1)
 	conn, err := s.db.Conn(ctx)
 	if err != nil {
 		return s.failed(err)

@@ -3,16 +3,15 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
+	"io/fs"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
 )
 
 // This file makes an empty schema into a copy. Its tables are made in the same transaction as their rows.
 
-func (p *postgres) fill(ctx context.Context, write func(*sql.Conn, *sql.Tx) error) error {
+func (p *postgres) fill(ctx context.Context, _ fs.FileMode, write func(*sql.Conn, *sql.Tx) error) error {
 	db, err := p.connect(ctx, false)
 	if err != nil {
 		return err
@@ -50,12 +49,8 @@ func (*postgres) insert(ctx context.Context, conn *sql.Conn, _ *sql.Tx, t table,
 	if t.byRow {
 		names = append([]string{"key"}, names...)
 	}
-	return conn.Raw(func(driverConn any) error {
-		native, ok := driverConn.(*stdlib.Conn)
-		if !ok {
-			return errors.New("not a connection of pgx")
-		}
-		_, err := native.Conn().CopyFrom(ctx, pgx.Identifier{t.name}, names, pgx.CopyFromFunc(next))
+	return withPgx(conn, func(native *pgx.Conn) error {
+		_, err := native.CopyFrom(ctx, pgx.Identifier{t.name}, names, pgx.CopyFromFunc(next))
 		return err
 	})
 }
@@ -69,3 +64,5 @@ func (*postgres) setSerial(ctx context.Context, tx *sql.Tx, table string, last i
 	_, err := tx.ExecContext(ctx, `SELECT setval(pg_get_serial_sequence($1, 'id'), $2)`, table, last)
 	return err
 }
+
+func (*postgres) fileMode() fs.FileMode { return ownerOnly }

@@ -111,7 +111,7 @@ type advisoryLock struct {
 	name    string
 }
 
-func (l advisoryLock) isHeld(context.Context) bool { return l.session.isCurrent(l.conn) }
+func (l advisoryLock) isHeld() bool { return l.session.isCurrent(l.conn) }
 
 func (l advisoryLock) release() {
 	l.session.mu.Lock()

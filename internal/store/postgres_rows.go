@@ -25,16 +25,23 @@ func (*postgres) loading(context.Context, *sql.DB, *sql.Conn, int) func() { retu
 // write deletes the rows that change and copies their new versions in. COPY
 // cannot update, and this way needs no temporary table, nor the right to make one.
 func (*postgres) write(ctx context.Context, conn *sql.Conn, _ *sql.Tx, by author, changes *importer.Changeset) error {
+	return withPgx(conn, func(native *pgx.Conn) error {
+		b := pgBatch{conn: native, by: by}
+		if err := changes.Each(func(w importer.Write) error { return b.add(ctx, w) }); err != nil {
+			return err
+		}
+		return b.flush(ctx)
+	})
+}
+
+// withPgx lends the driver's own connection, which can COPY.
+func withPgx(conn *sql.Conn, use func(*pgx.Conn) error) error {
 	return conn.Raw(func(driverConn any) error {
 		native, ok := driverConn.(*stdlib.Conn)
 		if !ok {
 			return errors.New("not a connection of pgx")
 		}
-		b := pgBatch{conn: native.Conn(), by: by}
-		if err := changes.Each(func(w importer.Write) error { return b.add(ctx, w) }); err != nil {
-			return err
-		}
-		return b.flush(ctx)
+		return use(native.Conn())
 	})
 }
 
@@ -57,7 +64,8 @@ func (b *pgBatch) add(ctx context.Context, w importer.Write) error {
 	if w.Action != importer.Delete {
 		b.fresh = append(b.fresh, []any{key, b.by.run, b.by.feed, b.by.mapping, writeID(w.ID), w.Digest[:], bytes.Clone(w.Data), w.DeltaOnly})
 	}
-	if b.size += len(w.ID) + len(w.Data); max(len(b.stale), len(b.fresh)) < copyRows && b.size < copyBytes {
+	b.size += len(w.ID) + len(w.Data)
+	if max(len(b.stale), len(b.fresh)) < copyRows && b.size < copyBytes {
 		return nil
 	}
 	return b.flush(ctx)

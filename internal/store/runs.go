@@ -48,13 +48,20 @@ type Summary struct {
 // Stamp writes a time as the store does: fixed in width, so that text order is time order.
 func Stamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
 
+// endCopiedRuns ends the runs that go on only in the original. Without an end, the copy would take them for runs that have died.
+func endCopiedRuns(ctx context.Context, tx *sql.Tx) error {
+	_, err := tx.ExecContext(ctx, `UPDATE flyo_runs SET status = 'interrupted', finished_at = started_at WHERE status = 'running'`)
+	return err
+}
+
 // startRun needs the feed's lock: whatever is still running then has died.
 func startRun(ctx context.Context, q Querier, feed int64, origin string) (id int64, err error) {
 	// This lets only one run start at a time, even if a lock was lost.
 	if _, err := q.ExecContext(ctx, `UPDATE flyo_feeds SET mark = mark WHERE id = $1`, feed); err != nil {
 		return 0, err
 	}
-	if _, err := q.ExecContext(ctx, `UPDATE flyo_runs SET status = 'interrupted' WHERE feed_id = $1 AND status = 'running'`, feed); err != nil {
+	const endDeadRuns = `UPDATE flyo_runs SET status = 'interrupted' WHERE feed_id = $1 AND status = 'running'`
+	if _, err := q.ExecContext(ctx, endDeadRuns, feed); err != nil {
 		return 0, err
 	}
 	if _, err := q.ExecContext(ctx, `DELETE FROM flyo_runs WHERE feed_id = $1 AND origin = $2 AND id <=

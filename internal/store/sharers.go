@@ -13,11 +13,18 @@ import (
 // In format 1, the stores of one PostgreSQL database could share a table for jobs without
 // knowing it. This file tells whose a job in such a table is, from what each store holds.
 
-// OldJobsIn returns the schema of the table in which format 1 has left jobs. It is empty once they are taken over.
-func (s *Store) OldJobsIn(ctx context.Context) (schema string, err error) {
-	if s.format < 2 {
-		return "its own", nil // the store is only read
+// HasOldJobs reports whether jobs may still be where format 1 has left them.
+func (s *Store) HasOldJobs(ctx context.Context) (bool, error) {
+	if isNotMigrated := s.format < 2; isNotMigrated {
+		return true, nil
 	}
+	schema, err := s.OldJobsIn(ctx)
+	return schema != "", err
+}
+
+// OldJobsIn returns the schema of the table in which format 1 has left jobs. It is empty once they are taken over.
+// The store must be migrated.
+func (s *Store) OldJobsIn(ctx context.Context) (schema string, err error) {
 	err = s.db.QueryRowContext(ctx, `SELECT coalesce(max(old_jobs_in), '') FROM flyo_feeds`).Scan(&schema)
 	return schema, s.failed(err)
 }
@@ -46,7 +53,8 @@ func findOnWholePath(ctx context.Context, tx *sql.Tx, own, table string) (schema
 	if _, err := tx.ExecContext(ctx, `SET LOCAL search_path TO DEFAULT`); err != nil {
 		return "", err
 	}
-	const query = `SELECT coalesce(max(nspname), '') FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace WHERE pg_class.oid = to_regclass($1)`
+	const query = `SELECT coalesce(max(nspname), '') FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+		WHERE pg_class.oid = to_regclass($1)`
 	if err := tx.QueryRowContext(ctx, query, table).Scan(&schema); err != nil {
 		return "", err
 	}

@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"crypto/sha256"
 	"database/sql"
+	"encoding/hex"
 	"errors"
 	"iter"
 	"slices"
@@ -18,6 +20,23 @@ type Querier interface {
 	QueryContext(context.Context, string, ...any) (*sql.Rows, error)
 	QueryRowContext(context.Context, string, ...any) *sql.Row
 	PrepareContext(context.Context, string) (*sql.Stmt, error)
+}
+
+// Key returns a short name for any bytes. Such keys are stored, so the result must never change.
+func Key(parts ...[]byte) string {
+	sum := sha256.Sum256(slices.Concat(parts...))
+	return hex.EncodeToString(sum[:16])
+}
+
+// Column returns the values of a query's only column.
+func Column[T any](rows *sql.Rows, err error) (values []T, _ error) {
+	err = Each(rows, err)(func(rows *sql.Rows) error {
+		var value T
+		err := rows.Scan(&value)
+		values = append(values, value)
+		return err
+	})
+	return values, err
 }
 
 // DB returns the store's pool for reading, or nil for one that does not exist and is only read.
@@ -133,7 +152,8 @@ func (s *Store) Find(ctx context.Context, q Querier, query string, keys []any, v
 		kind = "bytea"
 	}
 	// Given a list, the planner reads the whole feed while a growing table has no statistics. This form leaves it only the index.
-	query = "SELECT found.* FROM unnest($1::" + kind + "[]) AS keys(one), LATERAL (" + strings.Replace(query, "{keys}", "= keys.one", 1) + " OFFSET 0) AS found"
+	forOneKey := strings.Replace(query, "{keys}", "= keys.one", 1)
+	query = "SELECT found.* FROM unnest($1::" + kind + "[]) AS keys(one), LATERAL (" + forOneKey + " OFFSET 0) AS found"
 	return s.failed(Each(q.QueryContext(ctx, query, keys))(visit))
 }
 

@@ -95,7 +95,9 @@ func (*sqlite) hasTables(ctx context.Context, db *sql.DB) (bool, error) {
 	var id, all, ours int
 	err := db.QueryRowContext(ctx, `SELECT application_id, (SELECT count(*) FROM sqlite_schema),
 		(SELECT count(*) FROM sqlite_schema WHERE name = 'flyo_migrations') FROM pragma_application_id`).Scan(&id, &all, &ours)
-	if hasCode(err, sqlite3.SQLITE_NOTADB) || err == nil && id != applicationID && (id != 0 || all > 0) {
+	isBlank := id == 0 && all == 0
+	isForeign := err == nil && id != applicationID && !isBlank
+	if isForeign || hasCode(err, sqlite3.SQLITE_NOTADB) {
 		return false, errNotOurs
 	}
 	return ours > 0, err

@@ -14,7 +14,18 @@ import (
 
 // This file makes a new file into a copy. That has another name until it is whole.
 
-func (s *sqlite) fill(ctx context.Context, write func(*sql.Conn, *sql.Tx) error) (err error) {
+const ownerOnly fs.FileMode = 0o600
+
+// fileMode lets nobody read a copy who may not read the original.
+func (s *sqlite) fileMode() fs.FileMode {
+	info, err := os.Stat(s.path)
+	if err != nil {
+		return ownerOnly
+	}
+	return info.Mode().Perm() | ownerOnly
+}
+
+func (s *sqlite) fill(ctx context.Context, mode fs.FileMode, write func(*sql.Conn, *sql.Tx) error) (err error) {
 	if s.path, err = filepath.Abs(s.path); err != nil {
 		return err
 	}
@@ -32,6 +43,9 @@ func (s *sqlite) fill(ctx context.Context, write func(*sql.Conn, *sql.Tx) error)
 		return err
 	}
 	defer func() { _ = os.Remove(partial.path) }()
+	if err := os.WriteFile(partial.path, nil, mode); err != nil {
+		return err
+	}
 	if err := partial.writeOnce(ctx, write); err != nil {
 		return err
 	}
@@ -91,7 +105,8 @@ func (*sqlite) insert(ctx context.Context, _ *sql.Conn, tx *sql.Tx, t table, nex
 		}
 		batch.args = append(batch.args, values...)
 		batch.rows++
-		if size += sizeOf(values); batch.rows < batchRows && size < batchBytes {
+		size += sizeOf(values)
+		if batch.rows < batchRows && size < batchBytes {
 			continue
 		}
 		size = 0

@@ -33,12 +33,14 @@ func (s *sqlite) index(ctx context.Context, q Querier, feed int64, visit indexVi
 		defer func() { _ = tx.Rollback() }()
 		return s.index(ctx, tx, feed, visit)
 	}
-	var isShared bool
-	if err := q.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM flyo_rows WHERE feed_id < $1)
-		OR EXISTS (SELECT 1 FROM flyo_rows WHERE feed_id > $1)`, feed).Scan(&isShared); err != nil {
+	const query = `SELECT
+		EXISTS (SELECT 1 FROM flyo_rows WHERE feed_id < $1) OR EXISTS (SELECT 1 FROM flyo_rows WHERE feed_id > $1),
+		(SELECT wr FROM pragma_table_list('flyo_rows'))`
+	var isShared, lacksRowID bool // the latter in format 1
+	if err := q.QueryRowContext(ctx, query, feed).Scan(&isShared, &lacksRowID); err != nil {
 		return err
 	}
-	if isShared {
+	if isShared || lacksRowID {
 		return indexByID(ctx, q, feed, visit)
 	}
 	return indexWholeTable(ctx, q, visit)

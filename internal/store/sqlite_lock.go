@@ -33,7 +33,7 @@ func (s *sqlite) tryLock(_ context.Context, name string) (sharedLock, error) {
 
 type fileLock struct{ file *flock.Flock }
 
-func (fileLock) isHeld(context.Context) bool { return true }
+func (fileLock) isHeld() bool { return true }
 
 func (l fileLock) release() {
 	err := os.Remove(l.file.Path())

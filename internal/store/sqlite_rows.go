@@ -50,12 +50,14 @@ func (*sqlite) write(ctx context.Context, _ *sql.Conn, tx *sql.Tx, by author, ch
 	batches[importer.Unchanged] = batches[importer.Update]
 	err := changes.Each(func(w importer.Write) error {
 		b := batches[w.Action]
-		if b.bind(w.ID); w.Action != importer.Delete {
+		b.bind(w.ID)
+		if w.Action != importer.Delete {
 			b.bind(w.Digest[:])
 			b.bind(w.Data)
 			b.args = append(b.args, w.DeltaOnly)
 		}
-		if b.rows++; b.rows < batchRows && len(b.bytes) < batchBytes {
+		b.rows++
+		if b.rows < batchRows && len(b.bytes) < batchBytes {
 			return nil
 		}
 		return b.flush(ctx, tx)

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+	"sync/atomic"
 
 	"github.com/pressly/goose/v3"
 	"golang.org/x/sync/semaphore"
@@ -54,6 +55,8 @@ type backend interface {
 	// loading may ready conn for a transaction of that many writes, until done is called.
 	loading(ctx context.Context, db *sql.DB, conn *sql.Conn, writes int) (done func())
 	write(ctx context.Context, conn *sql.Conn, tx *sql.Tx, by author, changes *importer.Changeset) error
+	// fileMode returns the permissions for a file that holds a copy of the store.
+	fileMode() fs.FileMode
 	// lastSerialQuery asks for the highest id that a table has given.
 	lastSerialQuery(table string) string
 	// checkWritable fails if the store could not be created or written, and changes nothing. db is nil if it is not there.
@@ -74,13 +77,12 @@ type author struct{ feed, mapping, run int64 }
 // A Store is safe for concurrent use.
 type Store struct {
 	backend
-	db       *sql.DB // nil for a store that does not exist and is only read
-	shown    string  // the location without its password
-	readOnly bool
-	format   int // below Format only if it is readOnly
+	db     *sql.DB // nil for a store that does not exist and is only read
+	shown  string  // the location without its password
+	format int     // below Format only if it is opened for reading
 
 	turns     turns
-	writers   *semaphore.Weighted
+	writers   atomic.Pointer[semaphore.Weighted]
 	committed chan struct{}
 }
 
@@ -107,7 +109,7 @@ func choose(location string) backend {
 }
 
 func open(ctx context.Context, b backend, location string, readOnly bool) (*Store, error) {
-	s := &Store{backend: b, shown: (*httpx.Redactor)(nil).URL(location), readOnly: readOnly, committed: make(chan struct{}, 1)}
+	s := &Store{backend: b, shown: httpx.MaskURL(location), committed: make(chan struct{}, 1)}
 	var err error
 	if s.db, err = b.connect(ctx, readOnly); err != nil || s.db == nil {
 		return s, s.failed(err)
@@ -204,9 +206,11 @@ func (f *failure) Unwrap() error { return f.err }
 // Named puts the path or the host of the store before an error of its database, unless it has that already.
 func (s *Store) Named(err error) error { return s.failed(err) }
 
-func (s *Store) failed(err error) error {
-	if named := (*failure)(nil); err == nil || errors.As(err, &named) {
+func (s *Store) failed(err error) error { return inStore(s.shown, err) }
+
+func inStore(name string, err error) error {
+	if _, isNamed := errors.AsType[*failure](err); err == nil || isNamed {
 		return err
 	}
-	return &failure{s.shown, err}
+	return &failure{name, err}
 }

@@ -185,3 +185,25 @@ func TestTheAuditLogHasEveryRunUpToItsRetention(t *testing.T) {
 		assert.Equal(t, []string{"ok", "interrupted"}, statuses[:2])
 	})
 }
+
+func TestTheLastStoredPushOutlastsOneThatFails(t *testing.T) {
+	EachStore(t, func(t *testing.T, location string) {
+		s := opened(t, location)
+		push := func(hooks ...Hook) (last string) {
+			_, err := s.Import(t.Context(), Import{Feed: "events", PushedBy: "test", Hooks: hooks}, func(w *Writer) (*importer.Report, error) {
+				return importer.Import(t.Context(), sample(Rows("a")), w, testOptions())
+			})
+			require.Equal(t, len(hooks) > 0, err != nil)
+			require.NoError(t, s.View(t.Context(), "events", func(f *Feed) error {
+				last, err = f.LastStoredPush(t.Context())
+				return err
+			}))
+			return last
+		}
+		veto := Hook{Before: func(context.Context, *Commit) error { return errors.New("no") }}
+		assert.Empty(t, push(veto))
+		stored := push()
+		assert.NotEmpty(t, stored)
+		assert.Equal(t, stored, push(veto))
+	})
+}

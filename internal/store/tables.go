@@ -50,7 +50,7 @@ func rowTable(name string, format int, groups ...[]column) table {
 
 // All but the first have a feed_id. A test compares this list with the migrations.
 var tables = []table{
-	newTable("flyo_feeds", 1, columns(1, serial, "id"), columns(1, text, "name mapping mark"), columns(2, text, "last_success"),
+	newTable("flyo_feeds", 1, columns(1, serial, "id"), columns(1, text, "name mapping mark"), columns(2, text, "last_success last_hooks"),
 		columns(2, number, "accepted_rows history_expired modified"), columns(2, flag, "alerted")),
 	rowTable("flyo_rows", 1, columns(1, number, "feed_id"), columns(1, blob, "digest"), columns(1, flag, "delta_only"),
 		columns(1, text, "data"), columns(2, number, "mapping_number inserted_run")),
@@ -62,7 +62,8 @@ var tables = []table{
 	newTable("flyo_batches", 1, columns(1, serial, "id"), columns(1, number, "feed_id"), columns(1, text, "request_hash received_at results"),
 		columns(1, flag, "pending"), columns(1, blob, "messages"), columns(2, number, "part_of crashes")),
 	newTable("flyo_receipts", 1, columns(1, number, "feed_id"), columns(1, text, "fingerprint received_at result")),
-	newTable("flyo_outbox", 1, columns(1, serial, "id"), columns(1, number, "feed_id"), columns(1, text, "envelope"), columns(2, text, "refusal")),
+	newTable("flyo_outbox", 1, columns(1, serial, "id"), columns(1, number, "feed_id"), columns(1, text, "envelope"),
+		columns(2, text, "refusal")),
 	newTable("flyo_inbox", 1, columns(1, serial, "id"), columns(1, number, "feed_id"), columns(1, text, "message_hash received_at error"),
 		columns(1, blob, "envelope")),
 	newTable("flyo_foreign_ids", 1, columns(1, number, "feed_id"), columns(1, text, "system foreign_id source_id")),

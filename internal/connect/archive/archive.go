@@ -13,7 +13,10 @@ import (
 	"github.com/flyo-import/flyo-import/mapping"
 )
 
-const jobName = "flyo:archive"
+const (
+	jobName  = jobs.BuiltIn + "archive"
+	hookName = "archive"
+)
 
 // A shelf keeps files. Putting a name again returns the first copy's id, and makes no second.
 type shelf interface {
@@ -58,5 +61,5 @@ func (a *Archive) Attach(s *store.Store, queue *jobs.Queue) store.Hook {
 	a.table = filesTable{s}
 	a.queue = queue
 	queue.Handle(jobName, jobs.Handler{Attempts: a.config.Attempts, Delay: a.config.RetryDelay, Work: a.work})
-	return store.Hook{During: a.enqueue}
+	return store.Hook{Name: hookName, During: a.enqueue}
 }

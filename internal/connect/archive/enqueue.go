@@ -3,9 +3,7 @@ package archive
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"database/sql"
-	"encoding/hex"
 	"slices"
 	"strings"
 
@@ -26,7 +24,7 @@ func (a *Archive) enqueue(ctx context.Context, tx *sql.Tx, c *store.Commit) erro
 	defer found.Close()
 	collect := func(id, data []byte) error { return a.collectFiles(&found, id, data) }
 
-	begun, err := a.table.hasAny(ctx, tx, c.Feed.ID)
+	hasSeenAllRows, err := c.LastImportRan(ctx, hookName)
 	if err != nil {
 		return err
 	}
@@ -34,8 +32,8 @@ func (a *Archive) enqueue(ctx context.Context, tx *sql.Tx, c *store.Commit) erro
 	if err := cmp.Or(err, a.moveToShelf(ctx, tx, c.Feed.ID)); err != nil {
 		return err
 	}
-	// An archive or a field that is new to the feed also takes the files of the rows that are already there.
-	if !begun || hasNewField {
+	// An archive that is new or was off, or a field that is new, also takes the files of the rows that are already there.
+	if !hasSeenAllRows || hasNewField {
 		if err := c.Feed.Each(ctx, collect); err != nil {
 			return err
 		}
@@ -61,7 +59,7 @@ func (a *Archive) enqueue(ctx context.Context, tx *sql.Tx, c *store.Commit) erro
 	return a.addJobs(ctx, tx, c.Feed.ID, batch)
 }
 
-// hasNewField reports whether the last import had a field with files that was none then.
+// hasNewField reports whether a field has become a file or an image since the last import.
 func (a *Archive) hasNewField(ctx context.Context, feed *store.Feed) (bool, error) {
 	last, err := feed.Mapping(ctx)
 	return last != nil && slices.ContainsFunc(last.Fields, func(before importer.FieldSummary) bool {
@@ -95,10 +93,7 @@ func (a *Archive) moveToShelf(ctx context.Context, tx *sql.Tx, feed int64) error
 	}
 }
 
-func hashOf(url string) string {
-	sum := sha256.Sum256([]byte(url))
-	return hex.EncodeToString(sum[:16])
-}
+func hashOf(url string) string { return store.Key([]byte(url)) }
 
 // collectFiles adds the files of one row, in the form that spooledFile reads.
 func (a *Archive) collectFiles(found *spool.Spool, id, data []byte) error {

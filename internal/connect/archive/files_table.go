@@ -24,12 +24,6 @@ type fileRow struct {
 	target    string // the place of the shelf that it is on, or is meant for
 }
 
-func (filesTable) hasAny(ctx context.Context, tx *sql.Tx, feed int64) (bool, error) {
-	var found bool
-	err := tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM flyo_files WHERE feed_id = $1)`, feed).Scan(&found)
-	return found, err
-}
-
 // addNew leaves out the files that the feed has already, and returns the ids of the others.
 func (t filesTable) addNew(ctx context.Context, tx *sql.Tx, feed int64, target string, files []fileRow) ([]int64, error) {
 	const statement = `INSERT INTO flyo_files (feed_id, url_hash, url, field, value, target) VALUES {list}
@@ -48,7 +42,8 @@ func (t filesTable) addNew(ctx context.Context, tx *sql.Tx, feed int64, target s
 	return ids, err
 }
 
-const fileColumns = `SELECT id, feed_id, url_hash, url, field, value, coalesce(name, ''), coalesce(archive_id, ''), coalesce(target, '') FROM flyo_files`
+const fileColumns = `SELECT id, feed_id, url_hash, url, field, value,
+	coalesce(name, ''), coalesce(archive_id, ''), coalesce(target, '') FROM flyo_files`
 
 func (f *fileRow) targets() []any {
 	return []any{&f.id, &f.feed, &f.urlHash, &f.url, &f.field, &f.value, &f.name, &f.archiveID, &f.target}

@@ -40,13 +40,13 @@ func (a *Archive) Copies(ctx context.Context, feed *store.Feed) (func(url string
 }
 
 func (a *Archive) copyNames(ctx context.Context, feed *store.Feed) (map[string]string, error) {
-	pulse, err := feed.Pulse(ctx)
+	feedState, err := feed.FeedState(ctx)
 	if err != nil {
 		return nil, err
 	}
 	a.served.mu.Lock()
 	defer a.served.mu.Unlock()
-	if a.served.names != nil && a.served.modified == pulse.Modified {
+	if a.served.names != nil && a.served.modified == feedState.Modified {
 		return a.served.names, nil
 	}
 	names := map[string]string{}
@@ -56,7 +56,7 @@ func (a *Archive) copyNames(ctx context.Context, feed *store.Feed) (map[string]s
 		}
 	})
 	if err == nil {
-		a.served.names, a.served.modified = names, pulse.Modified
+		a.served.names, a.served.modified = names, feedState.Modified
 	}
 	return names, err
 }

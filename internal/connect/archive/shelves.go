@@ -103,7 +103,9 @@ func (a alfresco) call(ctx context.Context, path string, request httpx.Request) 
 	if err != nil {
 		return "", err
 	}
-	if value := jsonx.At(reply.Body, "entry.id"); jsonx.Valid(reply.Body) && bytes.HasPrefix(value, []byte(`"`)) && len(value) > len(`""`) {
+	value := jsonx.At(reply.Body, "entry.id")
+	isText := bytes.HasPrefix(value, []byte(`"`)) && len(value) > len(`""`)
+	if isText && jsonx.Valid(reply.Body) {
 		return jsonx.String(value), nil
 	}
 	return "", errors.New("the answer has no entry.id; is this the URL of Alfresco's API?")

@@ -60,7 +60,7 @@ func (a *Archive) download(ctx context.Context, row fileRow, into *os.File) (*io
 	if err != nil {
 		return nil, "", err
 	}
-	request := httpx.Request{URL: target, Scope: row.field, Queued: true, Streamed: true}
+	request := httpx.Request{URL: target, Scope: row.field, IsFile: true, Queued: true, Streamed: true}
 	var file *io.SectionReader
 	_, err = a.files.Do(ctx, request, func(r *http.Response) error {
 		size, err := io.Copy(io.NewOffsetWriter(into, 0), httpx.Limit(r.Body, maxFileSize))

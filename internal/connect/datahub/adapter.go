@@ -12,10 +12,10 @@ import (
 
 const (
 	origin     = "datahub"
-	outboxJob  = "flyo:datahub-outbox"
-	refusedJob = "flyo:datahub-refused"
-	inboxJob   = "flyo:datahub-inbox"
-	messageJob = "flyo:datahub-message"
+	outboxJob  = jobs.BuiltIn + "datahub-outbox"
+	refusedJob = jobs.BuiltIn + "datahub-refused"
+	inboxJob   = jobs.BuiltIn + "datahub-inbox"
+	messageJob = jobs.BuiltIn + "datahub-message"
 )
 
 // An Adapter is one feed's side of an exchange.

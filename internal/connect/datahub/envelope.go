@@ -29,7 +29,7 @@ type pair struct {
 type text string
 
 func (t *text) UnmarshalJSON(value []byte) error {
-	if value[0] == '{' || value[0] == '[' || !jsonx.Valid(value) {
+	if jsonx.IsContainer(value) || !jsonx.Valid(value) {
 		return errors.New("an Id, Type, ClassId or System is neither text nor a number")
 	} else if value[0] != 'n' {
 		*t = text(jsonx.String(value))

@@ -3,7 +3,6 @@ package datahub
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"database/sql"
 	"encoding/json"
 	"errors"
@@ -11,10 +10,10 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/flyo-import/flyo-import/internal/check"
 	"github.com/flyo-import/flyo-import/internal/httpx"
+	"github.com/flyo-import/flyo-import/internal/pause"
 	"github.com/flyo-import/flyo-import/internal/store"
 )
 
@@ -30,18 +29,9 @@ func (x *Exchange) Poll(ctx context.Context) {
 			}
 			x.log.Warn("cannot receive from DataHUB", "error", x.client.Redact(err.Error()))
 		}
-		if !sleep(ctx, x.config.Poll) {
+		if pause.For(ctx, x.config.Poll) != nil {
 			return
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }
 
@@ -51,7 +41,7 @@ func (x *Exchange) pollLocked(ctx context.Context) error {
 		return err
 	}
 	defer lock.Release()
-	for polls := 0; lock.Held(ctx); polls++ {
+	for polls := 0; lock.Held(); polls++ {
 		isIdle, err := x.pollOnce(ctx)
 		if err != nil {
 			return err
@@ -59,7 +49,7 @@ func (x *Exchange) pollLocked(ctx context.Context) error {
 		if polls == 0 {
 			x.noteReceiving(ctx, nil)
 		}
-		if isIdle && !sleep(ctx, x.config.Poll) {
+		if isIdle && pause.For(ctx, x.config.Poll) != nil {
 			return nil
 		}
 	}
@@ -123,9 +113,9 @@ func (x *Exchange) adapterFor(body []byte) *Adapter {
 func (a *Adapter) put(ctx context.Context, body []byte) error {
 	var e envelope
 	_ = json.Unmarshal(body, &e)
-	key := sha256.Sum256([]byte(cmp.Or(string(e.ID), string(body))))
+	key := store.Key([]byte(cmp.Or(string(e.ID), string(body))))
 	return a.store.Transact(ctx, func(tx *sql.Tx) error {
-		if err := a.inbox.add(ctx, tx, fmt.Sprintf("%x", key[:16]), body); err != nil {
+		if err := a.inbox.add(ctx, tx, key, body); err != nil {
 			return err
 		}
 		return a.queue.Wake(ctx, tx, inboxJob)

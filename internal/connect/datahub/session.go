@@ -107,9 +107,11 @@ func (x *Exchange) token(ctx context.Context, refused string) (string, error) {
 	if x.tokens.Access != refused {
 		return x.tokens.Access, nil
 	}
-	step, path, body := "refresh", x.config.Paths.Refresh, fmt.Appendf(nil, `{"refreshToken":%s}`, jsonx.Quote(x.tokens.Refresh))
+	step, path := "refresh", x.config.Paths.Refresh
+	body := fmt.Appendf(nil, `{"refreshToken":%s}`, jsonx.Quote(x.tokens.Refresh))
 	if refused == "" {
-		step, path, body = "login", x.config.Paths.Login, fmt.Appendf(nil, `{"login":%s,"password":%s}`, jsonx.Quote(x.config.Login), jsonx.Quote(x.config.Password))
+		step, path = "login", x.config.Paths.Login
+		body = fmt.Appendf(nil, `{"login":%s,"password":%s}`, jsonx.Quote(x.config.Login), jsonx.Quote(x.config.Password))
 	}
 	reply, err := x.send(ctx, http.MethodPost, path, body, "")
 	fresh := tokens{Refresh: x.tokens.Refresh}

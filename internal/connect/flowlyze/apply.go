@@ -13,7 +13,7 @@ import (
 	"github.com/flyo-import/flyo-import/internal/store"
 )
 
-// A part is the messages of one, with the results of those that have succeeded before.
+// A part is a portion of a batch: its messages, and the results of those that have succeeded before.
 type part struct {
 	messages     []message
 	fingerprints []string
@@ -56,7 +56,7 @@ func (a *Adapter) apply(ctx context.Context, id int64, redelivered map[string]in
 	for record, lastPart := range redelivered {
 		overtaken[record] = lastPart > id
 	}
-	results, fresh, err := a.sort(p, overtaken)
+	results, fresh, err := a.answerKnown(p, overtaken)
 	if err != nil {
 		return err
 	}
@@ -102,11 +102,11 @@ func resultOf(m message, outcome importer.Outcome, now string) result {
 	return result{ID: m.ID, Status: "success", Date: now, Meta: meta{SourceID: outcome.SourceID, Action: outcome.Action}}
 }
 
-// sort answers the messages that are not to be applied, and returns the indexes of the others.
+// answerKnown answers the messages that are not to be applied, and returns the indexes of the others.
 //
 // A message that failed the first time must not now overwrite a later one of its batch that did not.
 // overtaken has the records for which a later part has such a one.
-func (a *Adapter) sort(p part, overtaken map[string]bool) ([]result, []int, error) {
+func (a *Adapter) answerKnown(p part, overtaken map[string]bool) ([]result, []int, error) {
 	identify, err := a.target.Identifier()
 	if err != nil {
 		return nil, nil, err

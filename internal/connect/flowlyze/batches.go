@@ -3,11 +3,8 @@ package flowlyze
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"database/sql"
-	"encoding/hex"
 	"errors"
-	"slices"
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
@@ -22,7 +19,7 @@ import (
 )
 
 const (
-	jobName = "flyo:flowlyze"
+	jobName = jobs.BuiltIn + "flowlyze"
 	keep    = 30 * 24 * time.Hour
 )
 
@@ -64,17 +61,12 @@ type meta struct {
 	Error    string             `json:"error,omitempty"`
 }
 
-func hash(parts ...[]byte) string {
-	sum := sha256.Sum256(slices.Concat(parts...))
-	return hex.EncodeToString(sum[:16])
-}
-
 // fingerprint takes in the content, since a msgId is unique only within its batch.
 func (m message) fingerprint() string {
 	if !jsonx.Valid(m.Msg) {
 		return "" // it never succeeds
 	}
-	return hash(jsonx.Quote(m.ID), jsonx.AppendCanonical(nil, m.Msg))
+	return store.Key(jsonx.Quote(m.ID), jsonx.AppendCanonical(nil, m.Msg))
 }
 
 // cutoff is the time up to which finished batches and receipts have expired.
@@ -110,7 +102,7 @@ func (a *Adapter) accept(ctx context.Context, p *payload, waiting *reply) (parts
 			if err != nil {
 				return err
 			}
-			id, err := a.batches.add(ctx, tx, batch, hash([]byte(p.RequestID)), now, messages, results)
+			id, err := a.batches.add(ctx, tx, batch, store.Key([]byte(p.RequestID)), now, messages, results)
 			if err := cmp.Or(err, waiting.add(results)); err != nil {
 				return err
 			}
@@ -136,7 +128,7 @@ func encodePart(part []message, now string) (messages, waiting []byte, err error
 
 // progress answers for all that came under the reply's id. Of a message that came twice the later result counts.
 func (a *Adapter) progress(ctx context.Context, answer *reply) error {
-	parts, err := a.batches.partsOf(ctx, hash([]byte(answer.requestID)), cutoff())
+	parts, err := a.batches.partsOf(ctx, store.Key([]byte(answer.requestID)), cutoff())
 	if err != nil {
 		return err
 	}

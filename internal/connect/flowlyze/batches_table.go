@@ -26,7 +26,8 @@ func (t batchesTable) add(ctx context.Context, tx *sql.Tx, batch int64, requestH
 	const statement = `INSERT INTO flyo_batches (feed_id, part_of, request_hash, received_at, pending, results, messages)
 		VALUES ($1, $2, $3, $4, true, $5, $6) RETURNING id`
 	var id int64
-	err := tx.QueryRowContext(ctx, statement, t.feed, sql.NullInt64{Int64: batch, Valid: batch != 0}, requestHash, now, string(results), messages).Scan(&id)
+	partOf := sql.NullInt64{Int64: batch, Valid: batch != 0}
+	err := tx.QueryRowContext(ctx, statement, t.feed, partOf, requestHash, now, string(results), messages).Scan(&id)
 	return id, err
 }
 
@@ -34,13 +35,7 @@ func (t batchesTable) add(ctx context.Context, tx *sql.Tx, batch int64, requestH
 func (t batchesTable) oldestPending(ctx context.Context) (parts []int64, err error) {
 	const pending = ` FROM flyo_batches WHERE feed_id = $1 AND pending`
 	const query = `SELECT id` + pending + ` AND ` + batchID + ` = (SELECT min(` + batchID + `)` + pending + `) ORDER BY id`
-	err = store.Each(t.store.DB().QueryContext(ctx, query, t.feed))(func(rows *sql.Rows) error {
-		var id int64
-		err := rows.Scan(&id)
-		parts = append(parts, id)
-		return err
-	})
-	return parts, err
+	return store.Column[int64](t.store.DB().QueryContext(ctx, query, t.feed))
 }
 
 func (t batchesTable) messages(ctx context.Context, id int64) (messages []message, err error) {
@@ -85,13 +80,7 @@ func (t batchesTable) results(ctx context.Context, id int64) (results []byte, er
 // partsOf returns the parts of a request's batches, oldest first, but for those that deleteExpired would delete.
 func (t batchesTable) partsOf(ctx context.Context, requestHash, cutoff string) (parts []int64, err error) {
 	const query = `SELECT id FROM flyo_batches WHERE feed_id = $1 AND request_hash = $2 AND (pending OR received_at > $3)` + inOrder
-	err = store.Each(t.store.DB().QueryContext(ctx, query, t.feed, requestHash, cutoff))(func(rows *sql.Rows) error {
-		var id int64
-		err := rows.Scan(&id)
-		parts = append(parts, id)
-		return err
-	})
-	return parts, err
+	return store.Column[int64](t.store.DB().QueryContext(ctx, query, t.feed, requestHash, cutoff))
 }
 
 func (t batchesTable) deleteExpired(ctx context.Context, cutoff string) error {

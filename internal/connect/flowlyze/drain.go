@@ -26,15 +26,15 @@ func (a *Adapter) drain(ctx context.Context, _ *jobs.Attempt) (string, error) {
 		if len(parts) == 0 {
 			break
 		}
-		var overtaken map[string]int64
+		var redelivered map[string]int64
 		for i, id := range parts {
 			err := a.withCrashCount(ctx, id, func() (err error) {
-				if overtaken == nil {
-					if overtaken, err = a.findRedelivered(ctx, parts[i+1:]); err != nil {
+				if redelivered == nil {
+					if redelivered, err = a.findRedelivered(ctx, parts[i+1:]); err != nil {
 						return err
 					}
 				}
-				return a.apply(ctx, id, overtaken)
+				return a.apply(ctx, id, redelivered)
 			})
 			if err != nil {
 				return "", err
@@ -69,7 +69,8 @@ func (a *Adapter) giveUp(ctx context.Context, id int64) error {
 	if err := json.Unmarshal(waiting, &results); err != nil {
 		return err
 	}
-	why := meta{Error: fmt.Sprintf("the server stopped %d times while it applied this batch, so it gave up; send the message again", maxCrashes)}
+	const gaveUp = "the server stopped %d times while it applied this batch, so it gave up; send the message again"
+	why := meta{Error: fmt.Sprintf(gaveUp, maxCrashes)}
 	now := store.Stamp(time.Now())
 	for i, r := range results {
 		results[i] = result{ID: r.ID, Status: "error", Date: now, Meta: why}

@@ -15,6 +15,7 @@ import (
 	"github.com/flyo-import/flyo-import/internal/config"
 	"github.com/flyo-import/flyo-import/internal/httpx"
 	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/internal/pause"
 	"github.com/flyo-import/flyo-import/internal/store"
 	"github.com/flyo-import/flyo-import/validate"
 )
@@ -118,7 +119,8 @@ func (o *order) fetch(ctx context.Context) (rows *importer.Decoded, err error) {
 }
 
 func (o *order) fill(escape func(string) string) *strings.Replacer {
-	return strings.NewReplacer("{{id}}", escape(o.id), "{{from}}", escape(store.Stamp(o.Window.From)), "{{to}}", escape(store.Stamp(o.Window.To)))
+	from, to := store.Stamp(o.Window.From), store.Stamp(o.Window.To)
+	return strings.NewReplacer("{{id}}", escape(o.id), "{{from}}", escape(from), "{{to}}", escape(to))
 }
 
 // ask makes one call of the service, and returns the value at a path of its answer.
@@ -138,18 +140,18 @@ func (o *order) ask(ctx context.Context, method string, url config.URL, body []b
 	}
 	answer, _, _ := check.BOM(reply.Body)
 	if !jsonx.Valid(answer) {
-		return "", refused(validate.Text{EN: "the answer is not JSON", DE: "die Antwort ist kein JSON"})
+		return "", refused(answerIsNoJSON)
 	}
 	value := jsonx.At(answer, path)
-	if text := jsonx.String(value); text != "" && strings.IndexByte("n{[", value[0]) < 0 {
+	isSingleValue := string(value) != jsonx.Null && !jsonx.IsContainer(value)
+	if text := jsonx.String(value); isSingleValue && text != "" {
 		return text, nil
 	}
 	var keys []string
 	for key := range jsonx.Members(answer) {
 		keys = append(keys, key)
 	}
-	return "", refused(validate.Text{EN: `the answer has no value at "{1}"; its keys are: {2}`, DE: `die Antwort hat keinen Wert unter "{1}"; ihre Schlüssel sind: {2}`},
-		path, strings.Join(keys, ", "))
+	return "", refused(answerLacksValue, path, strings.Join(keys, ", "))
 }
 
 func (o *order) await(ctx context.Context) error {
@@ -159,15 +161,13 @@ func (o *order) await(ctx context.Context) error {
 		case err != nil || slices.Contains(o.Report.Ready, state):
 			return err
 		case slices.Contains(o.Report.Failed, state):
-			return refused(validate.Text{EN: "report {1} is {2}", DE: "Bericht {1} ist {2}"}, o.id, state)
+			return refused(reportHasState, o.id, state)
 		case time.Now().After(deadline):
-			return refused(validate.Text{EN: "timeout: report {1} is still {2} after {3}", DE: "Timeout: Bericht {1} ist nach {3} immer noch {2}"}, o.id, state, o.Report.Timeout.String())
+			return refused(reportTakesTooLong, o.id, state, o.Report.Timeout.String())
 		}
 		o.in.Waiting(o.id + " " + state)
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(min(o.Report.Every, time.Until(deadline))):
+		if err := pause.For(ctx, min(o.Report.Every, time.Until(deadline))); err != nil {
+			return err
 		}
 	}
 }

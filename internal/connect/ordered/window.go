@@ -34,7 +34,8 @@ func (s Source) Since(mark string) (fixed Source, next func(*importer.Report) st
 	if s.Window == (Window{}) {
 		next = func(report *importer.Report) string {
 			// No later report has these rows, and their files may well be there next time.
-			if slices.ContainsFunc(report.Findings, func(f validate.Finding) bool { return f.Code == fileUnreachable.Code && f.Reaches(validate.Error) }) {
+			lacksFile := func(f validate.Finding) bool { return f.Code == fileUnreachable.Code && f.Reaches(validate.Error) }
+			if slices.ContainsFunc(report.Findings, lacksFile) {
 				return store.Stamp(w.From)
 			}
 			return store.Stamp(w.To.Add(time.Second))

@@ -76,10 +76,13 @@ func (s *source) Read(_ context.Context, in *importer.Intake) (importer.Stop, er
 			in.Warn(p, page)
 			s.outcomes[i].Findings = []validate.Finding{words.Word(&p, &check.Place{})}
 			continue
-		} else if len(s.taken) > 0 {
+		}
+		if len(s.taken) > 0 {
 			page.Body = append(page.Body, ',')
 		}
-		page.Body, page.Notes, s.taken = append(page.Body, row.JSON...), append(page.Notes, row.Note), append(s.taken, i)
+		page.Body = append(page.Body, row.JSON...)
+		page.Notes = append(page.Notes, row.Note)
+		s.taken = append(s.taken, i)
 	}
 	page.Body = append(page.Body, ']')
 	_, _, err = in.Take(page)

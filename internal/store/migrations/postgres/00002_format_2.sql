@@ -5,6 +5,7 @@ ALTER TABLE flyo_feeds
     ADD COLUMN history_expired bigint NOT NULL DEFAULT 0,
     ADD COLUMN modified bigint NOT NULL DEFAULT 0,
     ADD COLUMN alerted boolean NOT NULL DEFAULT false,
+    ADD COLUMN last_hooks text,
     ADD COLUMN old_jobs_in text;
 
 -- Format 1 used the first table for jobs that it found on the whole search path.

@@ -16,6 +16,7 @@ CREATE TABLE flyo_feeds (
     history_expired INTEGER NOT NULL DEFAULT 0,
     modified        INTEGER NOT NULL DEFAULT 0,
     alerted         INTEGER NOT NULL DEFAULT 0,
+    last_hooks      TEXT,
     old_jobs_in     TEXT
 );
 INSERT INTO flyo_feeds (id, name, mapping, mark) SELECT id, name, mapping, mark FROM flyo_feeds_1;
