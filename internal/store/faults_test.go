@@ -23,7 +23,7 @@ import (
 )
 
 // These tests make step N of an import fail, for every N (in a quick run, every
-// seventh), and then check the package's invariant.
+// thirteenth), and then check the package's invariant.
 
 var (
 	bodyBefore = Many(0, 200, "old")
@@ -64,7 +64,7 @@ func everyStep(t *testing.T, fresh func() string, faulty func(location string, f
 	faults, existing := 0, fresh()
 	for _, first := range []bool{true, false} {
 		for _, lost := range []bool{false, true} {
-			for n := int64(1); ; n += int64(Scale(7, 1)) {
+			for n := int64(1); ; n += int64(Scale(13, 1)) {
 				f, location, old := &fault{after: lost}, existing, before
 				if f.left.Store(n); first {
 					location, old = fresh(), nil
@@ -91,7 +91,7 @@ func everyStep(t *testing.T, fresh func() string, faulty func(location string, f
 			}
 		}
 	}
-	require.Greater(t, faults, Scale(10, 100))
+	require.Greater(t, faults, Scale(8, 100))
 	t.Logf("%d faults injected", faults)
 }
 

@@ -40,10 +40,16 @@ func TestUnchangedImportsAddNothingToTheHistoryAndItOutlivesTheirRuns(t *testing
 		load(t, location, "events", withInvalidRow)
 		s := opened(t, location)
 		size := historySize(t, s)
-		for range KeptRuns {
+		_, err := s.db.ExecContext(t.Context(), `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < $1)
+			INSERT INTO flyo_runs (feed_id, origin, started_at, status) SELECT 1, 'import', '', 'running' FROM n`, KeptRuns)
+		require.NoError(t, err)
+		for range 10 {
 			_, err := importInto(t.Context(), s, "events", sample(withInvalidRow))
 			require.NoError(t, err)
 		}
+		var oldestRun int
+		require.NoError(t, s.db.QueryRowContext(t.Context(), `SELECT min(id) FROM flyo_runs`).Scan(&oldestRun))
+		require.Greater(t, oldestRun, 2, "the runs that made the history are forgotten")
 		assert.Equal(t, size, historySize(t, s))
 		assert.Equal(t, []string{`2 update "Two"`, `1 insert "One"`}, history(t, s, "a"))
 	})

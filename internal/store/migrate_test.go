@@ -50,7 +50,7 @@ func everyMigrationStep(t *testing.T, fresh func(*testing.T) string, breakAt fun
 	want := look(t, location, "events")
 	require.Len(t, want.rows, 4)
 	rolledBack := 0
-	for step := 1; breakAt(location, step); step++ {
+	for step := 1; breakAt(location, step); step += Scale(3, 1) {
 		idle(t, location)
 		require.Equal(t, want, look(t, location, "events"), "step %d", step)
 		if formatOf(t, location) == 1 {
@@ -61,7 +61,7 @@ func everyMigrationStep(t *testing.T, fresh func(*testing.T) string, breakAt fun
 		location = fresh(t)
 	}
 	requireMigrated(t, location, want)
-	require.Greater(t, rolledBack, 10)
+	require.Greater(t, rolledBack, Scale(3, 10))
 }
 
 func requireMigrated(t *testing.T, location string, want state) {

@@ -33,6 +33,7 @@ func RunTests(m *testing.M) int {
 			_ = os.RemoveAll(server.folder)
 		}
 	}()
+	raiseParallelism()
 	return m.Run()
 }
 
@@ -93,11 +94,11 @@ func startPostgres() (err error) {
 	}
 	_, port, _ := net.SplitHostPort(server.host)
 	// A killed client loses nothing without fsync. Benchmarks pay for it.
-	fsync := "off"
+	durability := "-c fsync=off -c full_page_writes=off -c wal_level=minimal -c max_wal_senders=0"
 	if benchmarking() {
-		fsync = "on"
+		durability = "-c fsync=on"
 	}
-	options := "-p " + port + " -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=300 -c fsync=" + fsync
+	options := "-p " + port + " -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=300 " + durability
 	return postgresCommand("pg_ctl", "start", "-w", "-D", data, "-l", filepath.Join(server.folder, "log"), "-o", options)
 }
 

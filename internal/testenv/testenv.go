@@ -3,8 +3,11 @@
 package testenv
 
 import (
+	"flag"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"testing"
 	"time"
 )
@@ -49,5 +52,15 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
 		time.Sleep(pause)
+	}
+}
+
+// raiseParallelism changes the default of -parallel. Many tests wait for a server or a timer,
+// so one test for each core would leave the cores idle.
+func raiseParallelism() {
+	const least = 5
+	if runtime.GOMAXPROCS(0) < least {
+		parallel := flag.Lookup("test.parallel")
+		_ = parallel.Value.Set(strconv.Itoa(least)) // the command line is read after this, and wins
 	}
 }
