@@ -64,23 +64,24 @@ func (b *eventBatch) add(e importer.Event) {
 }
 
 func (b *eventBatch) flush(ctx context.Context) error {
-	id, key := b.store.idColumns(), b.store.keyColumn()
-	idWidth := len(b.store.appendID(nil, ""))
-	for _, statement := range []struct {
-		sql    string
-		width  int
-		values []any
-	}{
-		{fmt.Sprintf(`DELETE FROM flyo_states WHERE feed_id = %d AND %s IN ({list})`, b.ID, key), 1, b.changedKeys},
-		{fmt.Sprintf(`INSERT INTO flyo_states (feed_id, %s, state, reason) VALUES {list}`, id), idWidth + 3, b.states},
-		// A row carries the run that has inserted it, so that must become an entry when the row goes.
-		{fmt.Sprintf(`INSERT INTO flyo_history (feed_id, %[1]s, run_id, action) SELECT feed_id, %[1]s, inserted_run, 'insert'
-			FROM flyo_rows WHERE feed_id = %d AND inserted_run IS NOT NULL AND %s IN ({list})`, id, b.ID, key), 1, b.deletedKeys},
-		{fmt.Sprintf(`INSERT INTO flyo_history (feed_id, %s, run_id, action, detail) VALUES {list}`, id), idWidth + 4, b.entries},
-	} {
-		if err := b.store.Many(ctx, b.tx, statement.sql, statement.width, statement.values, nil); err != nil {
-			return err
-		}
+	id, idWidth := b.store.idColumns(), len(b.store.appendID(nil, ""))
+	hasKey := fmt.Sprintf("feed_id = %d AND %s {keys}", b.ID, b.store.keyColumn())
+	if err := b.store.Delete(ctx, b.tx, "flyo_states", hasKey, b.changedKeys); err != nil {
+		return err
+	}
+	addStates := `INSERT INTO flyo_states (feed_id, ` + id + `, state, reason) VALUES {list}`
+	if err := b.store.Many(ctx, b.tx, addStates, idWidth+3, b.states, nil); err != nil {
+		return err
+	}
+	// A row carries the run that has inserted it, so that must become an entry when the row goes.
+	history := `flyo_history (feed_id, ` + id + `, run_id, action)`
+	inserts := `SELECT feed_id, ` + id + `, inserted_run, 'insert' FROM flyo_rows WHERE inserted_run IS NOT NULL AND ` + hasKey
+	if err := b.store.insertFound(ctx, b.tx, history, inserts, b.deletedKeys); err != nil {
+		return err
+	}
+	addEntries := `INSERT INTO flyo_history (feed_id, ` + id + `, run_id, action, detail) VALUES {list}`
+	if err := b.store.Many(ctx, b.tx, addEntries, idWidth+4, b.entries, nil); err != nil {
+		return err
 	}
 	*b = eventBatch{Writer: b.Writer, tx: b.tx, entries: b.entries[:0], hasEntries: b.hasEntries}
 	return nil

@@ -88,7 +88,8 @@ func (b *pgBatch) flush(ctx context.Context) error {
 
 // deleteStale lets the new version of each row keep the run that has inserted it.
 func (b *pgBatch) deleteStale(ctx context.Context) error {
-	rows, _ := b.conn.Query(ctx, `DELETE FROM flyo_rows WHERE feed_id = $1 AND key = ANY($2) RETURNING key, inserted_run`, b.by.feed, b.stale)
+	statement := deleteEachKey("flyo_rows", "feed_id = $2 AND key {keys}", "bytea[]") + " RETURNING key, inserted_run"
+	rows, _ := b.conn.Query(ctx, statement, b.stale, b.by.feed)
 	runs := map[string]pgtype.Int8{}
 	var key []byte
 	var run pgtype.Int8

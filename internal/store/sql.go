@@ -141,22 +141,6 @@ func repeat(ctx context.Context, q Querier, query string, chunks iter.Seq[[]any]
 	return nil
 }
 
-// Find runs a query for each of some keys, which are all strings or all bytes.
-// Its only parameter is {keys}, which stands behind the column that has them.
-func (s *Store) Find(ctx context.Context, q Querier, query string, keys []any, visit func(*sql.Rows) error) error {
-	if !s.IsPostgres() || len(keys) == 0 {
-		return s.Many(ctx, q, strings.Replace(query, "{keys}", "IN ({list})", 1), 1, keys, visit)
-	}
-	kind := "text"
-	if _, ok := keys[0].([]byte); ok {
-		kind = "bytea"
-	}
-	// Given a list, the planner reads the whole feed while a growing table has no statistics. This form leaves it only the index.
-	forOneKey := strings.Replace(query, "{keys}", "= keys.one", 1)
-	query = "SELECT found.* FROM unnest($1::" + kind + "[]) AS keys(one), LATERAL (" + forOneKey + " OFFSET 0) AS found"
-	return s.failed(Each(q.QueryContext(ctx, query, keys))(visit))
-}
-
 // One fails unless a statement changed a row. It stops a transaction whose work another process has done first.
 func One(result sql.Result, err error) error {
 	if err != nil {

@@ -53,8 +53,8 @@ func (t foreignIDsTable) remember(ctx context.Context, tx *sql.Tx, sourceID stri
 
 // forget frees the pairs of deleted records, so that they may name new ones.
 func (t foreignIDsTable) forget(ctx context.Context, tx *sql.Tx, sourceIDs []string) error {
-	statement := fmt.Sprintf(`DELETE FROM flyo_foreign_ids WHERE feed_id = %d AND source_id IN ({list})`, t.feed)
-	return t.store.Many(ctx, tx, statement, 1, parameters(sourceIDs), nil)
+	condition := fmt.Sprintf("feed_id = %d AND source_id {keys}", t.feed)
+	return t.store.Delete(ctx, tx, "flyo_foreign_ids", condition, parameters(sourceIDs))
 }
 
 func parameters(sourceIDs []string) []any {
