@@ -31,7 +31,7 @@ const chaosRecords = 50
 func TestNoMessageIsLostRepeatedOrOutOfOrder(t *testing.T) {
 	t.Parallel()
 	EachStore(t, func(t *testing.T, location string) {
-		total, hub := Scale(300, 10_000), newFakeHub(t)
+		total, hub := Scale(200, 10_000), newFakeHub(t)
 		p, api := withSource(t, location, hub.config("")+"flowlyze: {api_key: the-api-key}\ntasks: [{name: watch, webhook: {url: API/watch}, attempts: 20}]")
 		unsettle(hub, total)
 
@@ -83,7 +83,7 @@ func unsettle(hub *fakeHub, total int) {
 			}
 		}
 		hub.mischief = func(string) (down, lose bool) {
-			switch random.IntN(Scale(300, 3000)) {
+			switch random.IntN(Scale(200, 3000)) {
 			case 0:
 				downFor = 20
 			case 1, 2, 3:

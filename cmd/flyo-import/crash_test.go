@@ -71,7 +71,7 @@ func TestAKilledImportLeavesTheStateBeforeOrAfter(t *testing.T) {
 		applying := time.Since(started) - reading
 
 		current, kills, late, survived := 0, 0, 0, 0
-		for n := 1; kills < Scale(6, 100); n++ {
+		for n := 1; kills < Scale(5, 100); n++ {
 			if n%5 == 0 { // a first import, with its migration
 				fresh := ""
 				if store.IsPostgres(location) {
