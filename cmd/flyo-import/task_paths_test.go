@@ -55,15 +55,17 @@ func TestAnErrorPathMayLeadBackSoOften(t *testing.T) {
 
 func TestNoScriptTakesTheProcessDown(t *testing.T) {
 	t.Parallel()
-	for body, want := range map[string]string{
-		`var e = new Error(); e.message = e; throw e`:                        "took over 512 MiB",
-		`var a = []; for (;;) a.push("x".repeat(1e7) + a.length)`:            "took over 512 MiB",
-		`ServiceManager.getService("s").request("PUT", "", "x".repeat(7e7))`: "64 MiB at most",
-	} {
+	scripts := []struct{ body, want string }{
+		{`ServiceManager.getService("s").request("PUT", "", "x".repeat(7e7))`, "64 MiB at most"},
+		{`var a = []; for (;;) a.push("x".repeat(1e7) + a.length)`, "took over 512 MiB"},
+		{`var e = new Error(); e.message = e; throw e`, "took over 512 MiB"},
+	}
+	// The quick run reaches each limit once.
+	for _, script := range scripts[:Scale(2, len(scripts))] {
 		p, _ := withSource(t, "", "services: {s: {url: API}}\ntasks: [{name: js, script: task.js, attempts: 1}]")
-		p.write("task.js", "function servicetask() { "+body+" }")
+		p.write("task.js", "function servicetask() { "+script.body+" }")
 		p.exits(0, "import")
-		assert.Contains(t, p.exits(1, "jobs", "run"), want)
+		assert.Contains(t, p.exits(1, "jobs", "run"), script.want)
 	}
 }
 

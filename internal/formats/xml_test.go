@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/flyo-import/flyo-import/internal/jsonx"
+	"github.com/flyo-import/flyo-import/internal/testenv"
 )
 
 func xmlAt(rows string) xmlFormat { return xmlFormat{Settings{Name: XML, Rows: rows}} }
@@ -152,14 +153,16 @@ func (e endless) Read(p []byte) (int, error) {
 }
 
 func TestXMLLimits(t *testing.T) {
-	for _, c := range []struct{ start, repeated, want string }{
+	endlessFiles := []struct{ start, repeated, want string }{
+		{"<r><e>", "<t/>", "elements and attributes"},
+		{"<r>", "<t>", "nesting deeper"},
+		{"<r><e>", "<t>" + strings.Repeat("x", 500) + "</t>", "one row is over"},
 		{"<r><e>", "x", "one text, tag or comment is over"},
 		{"<r><!--", "x", "one text, tag or comment is over"},
 		{"<r a='", "x", "one text, tag or comment is over"},
-		{"<r><e>", "<t>" + strings.Repeat("x", 500) + "</t>", "one row is over"},
-		{"<r><e>", "<t/>", "elements and attributes"},
-		{"<r>", "<t>", "nesting deeper"},
-	} {
+	}
+	// The quick run reaches each limit once.
+	for _, c := range endlessFiles[:testenv.Scale(4, len(endlessFiles))] {
 		decoded, err := xmlAt("e").Decode(io.MultiReader(strings.NewReader(c.start), endless(c.repeated)))
 		require.NoError(t, err)
 		require.Equal(t, limitExceeded, decoded.Problem.Rule)
