@@ -40,7 +40,7 @@ func main() {
 
 func runProcess() int {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(70) // nearly all of the heap is free of pointers, so a collection costs little
+		debug.SetGCPercent(50) // nearly all of the heap is free of pointers, so a collection costs little
 	}
 	// A closed stdout becomes an error from Write, so that the store is closed properly.
 	signal.Ignore(syscall.SIGPIPE)
