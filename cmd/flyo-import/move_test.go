@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"os"
 	"regexp"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -83,9 +82,6 @@ func TestACopyThatIsMadeDuringAnImportHasNoFailedRun(t *testing.T) {
 
 func TestACopyIsAsPrivateAsItsOriginal(t *testing.T) {
 	t.Parallel()
-	if runtime.GOOS == "windows" {
-		t.Skip("Windows has no such permissions")
-	}
 	EachStore(t, func(t *testing.T, location string) {
 		p, _ := withSource(t, location, "")
 		p.exits(0, "import")
