@@ -2,9 +2,7 @@ package main
 
 import (
 	"fmt"
-	"maps"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 
@@ -185,24 +183,20 @@ func TestScriptTasks(t *testing.T) {
 		`async function servicetask() { throw new Error("late") }`:                                                       "failed | 1 Error: late",
 		"\ufeff// servicetask\r\nfunction other() {}":                                                                    "defines no function",
 	}
-	sources := slices.Sorted(maps.Keys(scripts))
-	config := "services: {crm: {url: 'API/v2?key=k'}}\ntasks:\n"
-	for i, source := range sources {
-		attempts := 2
-		if loopsForever := strings.Contains(source, "for (;;)"); loopsForever {
-			attempts = 1
-		}
-		config += fmt.Sprintf("  - {name: t%d, script: t%[1]d.js, attempts: %d, retry_delay: 1ms, timeout: 2s}\n", i, attempts)
+	config, wants := "services: {crm: {url: 'API/v2?key=k'}}\ntasks:\n", []string{}
+	for i := range len(scripts) {
+		config += fmt.Sprintf("  - {name: t%d, script: t%[1]d.js, attempts: 2, retry_delay: 1ms, timeout: 2s}\n", i)
 	}
 	p, api := withSource(t, "", config)
-	for i, source := range sources {
-		p.write(fmt.Sprintf("t%d.js", i), source)
+	for script, want := range scripts {
+		p.write(fmt.Sprintf("t%d.js", len(wants)), script)
+		wants = append(wants, want)
 	}
 	api.Handle("/v2/a", Reply(418, "tea"))
 	p.exits(0, "import")
 	p.exits(1, "jobs", "run")
 	for i, line := range p.history() {
-		assert.Contains(t, line, scripts[sources[i]])
+		assert.Contains(t, line, wants[i])
 	}
 	put := api.Hits("/v2/a")[0]
 	assert.Equal(t, []string{"PUT", "key=k&x=1", `{"n":1}`, "as is"}, []string{put.Method, put.Query, put.Body, api.Hits("/v2/text")[0].Body})
